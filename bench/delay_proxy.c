@@ -1,6 +1,7 @@
 /* delay_proxy PORT MILLIS: stands before a port of loopback, and makes each round trip that much
  * longer. It prints its own port, and puts that where a Kafka broker names itself. */
 #include <arpa/inet.h>
+#include <malloc.h>
 #include <netinet/tcp.h>
 #include <poll.h>
 #include <pthread.h>
@@ -90,6 +91,10 @@ int main(int argc, char **argv)
 {
     if (argc != 3)
         return 2;
+    /* Otherwise each delayed chunk is fresh memory, whose page faults slow the job on shared cores.
+     */
+    mallopt(M_MMAP_THRESHOLD, 2 * CHUNK_BYTES);
+    mallopt(M_TRIM_THRESHOLD, MAX_CHUNKS * CHUNK_BYTES);
     server_port = htons((uint16_t)strtol(argv[1], NULL, 10));
     delay_millis = strtol(argv[2], NULL, 10) / 2;
     struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};

@@ -1,6 +1,6 @@
 /* A folder on a disk, in HDFS or in a bucket. Paths are relative to it and use '/'. After
  * `connect`, uploads, downloads and sl_storage_stat may run on several threads at once; every other
- * call is for one thread at a time. */
+ * call is for one thread at a time, unless `publishers` says otherwise. */
 #ifndef SLUICE_STORAGE_STORAGE_H
 #define SLUICE_STORAGE_STORAGE_H
 
@@ -53,7 +53,8 @@ typedef struct sl_storage {
     bool read_only; /* Set before `connect`, which then asks for no right to write. */
     bool has_users;
     sl_login login;
-    bool immediate; /* No call takes effect after it has failed or its process has died. */
+    bool immediate;    /* No call takes effect after it has failed or its process has died. */
+    size_t publishers; /* If `publish` may run on several threads: how many are worth having. */
 } sl_storage;
 
 typedef struct sl_upload {
@@ -168,6 +169,9 @@ sl_status sl_storage_list_after(sl_storage *storage, const char *folder, const c
 /* The folders in `folder`; each path ends with a slash. */
 sl_status sl_storage_list_folders(sl_storage *storage, const char *folder, sl_arena *arena,
                                   sl_strings *paths, sl_error *err);
+/* Publishes all the files, in no set order. After a failure, `failed` is the index of its file. */
+sl_status sl_storage_publish(sl_storage *storage, const sl_staged *files, size_t count,
+                             size_t *failed, sl_error *err);
 sl_status sl_storage_exists(sl_storage *storage, const char *path, bool *exists, sl_error *err);
 sl_status sl_storage_remove(sl_storage *storage, const char *path, sl_error *err);
 

@@ -128,8 +128,10 @@ static sl_status decide(sl_commit *commit, json_object *decision, bool *committe
         return SL_FAIL(err, status, "%s", cause.message);
     }
     /* A create that failed may yet happen; proposing the opposite settles it. */
-    SL_TRY_IN(sl_run_settle(storage, commit->run, unsure, &end, err), err,
-              "the commit was interrupted, and the next run on %s will settle it", storage->url);
+    SL_TRY_IN(status == SL_OK ? sl_run_settle_by(storage, commit->run, decision, &end, err)
+                              : sl_run_settle(storage, commit->run, unsure, &end, err),
+              err, "the commit was interrupted, and the next run on %s will settle it",
+              storage->url);
     *committed = end == SL_RUN_COMMITTED;
     if (end == SL_RUN_GONE)
         SL_TRY(check_effect(commit, decision, committed, err));

@@ -96,22 +96,29 @@ static bool all_inside(sl_strings paths)
     return true;
 }
 
+static sl_status check_decision(const sl_storage *storage, const char *run,
+                                const json_object *decision, sl_error *err)
+{
+    SL_AUTO(sl_arena_free) sl_arena arena = {0};
+    const char *path = sl_run_decision_path(&arena, run);
+    if (sl_record_says(decision, "decision", "abandon"))
+        return SL_OK;
+    if (!sl_record_says(decision, "decision", "commit") || !sl_record_says(decision, "run", run) ||
+        !sl_record_text(decision, "writer"))
+        return sl_record_damaged(storage, path, "it is not a decision of that run", err);
+    if (!all_inside(paths_in(&arena, decision, "add", "path")) ||
+        !all_inside(paths_in(&arena, decision, "add", "staging")) ||
+        !all_inside(paths_in(&arena, decision, "remove", NULL)))
+        return sl_record_damaged(storage, path, "it names a file outside the target", err);
+    return SL_OK;
+}
+
 sl_status sl_run_read_decision(sl_storage *storage, const char *run, json_object **decision,
                                sl_error *err)
 {
     SL_AUTO(sl_arena_free) sl_arena arena = {0};
-    const char *path = sl_run_decision_path(&arena, run);
-    SL_TRY(sl_record_read(storage, path, decision, err));
-    if (!*decision || sl_record_says(*decision, "decision", "abandon"))
-        return SL_OK;
-    if (!sl_record_says(*decision, "decision", "commit") ||
-        !sl_record_says(*decision, "run", run) || !sl_record_text(*decision, "writer"))
-        return sl_record_damaged(storage, path, "it is not a decision of that run", err);
-    if (!all_inside(paths_in(&arena, *decision, "add", "path")) ||
-        !all_inside(paths_in(&arena, *decision, "add", "staging")) ||
-        !all_inside(paths_in(&arena, *decision, "remove", NULL)))
-        return sl_record_damaged(storage, path, "it names a file outside the target", err);
-    return SL_OK;
+    SL_TRY(sl_record_read(storage, sl_run_decision_path(&arena, run), decision, err));
+    return *decision ? check_decision(storage, run, *decision, err) : SL_OK;
 }
 
 sl_status sl_run_read_marker(sl_storage *storage, const char *run, json_object **marker,
@@ -147,17 +154,18 @@ static sl_status publish(sl_storage *storage, const json_object *decision, sl_er
     const sl_strings staging = paths_in(&arena, decision, "add", "staging");
     const sl_strings tokens = paths_in(&arena, decision, "add", "token");
     const sl_strings removed = paths_in(&arena, decision, "remove", NULL);
-    for (size_t i = 0; i < added.count; i++) {
-        const sl_staged file = {added.items[i], staging.items[i], tokens.items[i]};
-        const sl_status status = storage->ops->publish(storage, &file, err);
-        if (status == SL_NOT_FOUND)
-            return SL_FAIL(err, status,
-                           "%s/%s was committed, but is neither staged nor in place; put it back, "
-                           "or give up the rest of that commit by removing %s/%s",
-                           storage->url, file.path, storage->url,
-                           sl_run_marker_path(&arena, sl_record_text(decision, "run")));
-        SL_TRY(status);
-    }
+    sl_staged *files = sl_arena_alloc(&arena, added.count, sizeof *files);
+    for (size_t i = 0; i < added.count; i++)
+        files[i] = (sl_staged){added.items[i], staging.items[i], tokens.items[i]};
+    size_t failed = 0;
+    const sl_status status = sl_storage_publish(storage, files, added.count, &failed, err);
+    if (status == SL_NOT_FOUND)
+        return SL_FAIL(err, status,
+                       "%s/%s was committed, but is neither staged nor in place; put it back, "
+                       "or give up the rest of that commit by removing %s/%s",
+                       storage->url, added.items[failed], storage->url,
+                       sl_run_marker_path(&arena, sl_record_text(decision, "run")));
+    SL_TRY(status);
     SL_TRY(storage->ops->remove(storage, removed, err));
     sl_bytes synced = {0};
     SL_TRY(sync_folders(storage, added, &synced, err));
@@ -207,6 +215,24 @@ static sl_status propose_abandon(sl_storage *storage, const char *run, sl_error 
     return status == SL_EXISTS ? SL_OK : status;
 }
 
+/* The outcome stands whether or not this works, and the next run would try again. */
+static void clear_settled(sl_storage *storage, const char *run)
+{
+    sl_error err;
+    if (sl_run_clear(storage, run, &err) != SL_OK)
+        sl_log(SL_LOG_WARN, "files of a finished run are left in %s/" SL_RECORD_FOLDER ": %s",
+               storage->url, err.message);
+}
+
+sl_status sl_run_settle_by(sl_storage *storage, const char *run, const json_object *decision,
+                           sl_run_end *end, sl_error *err)
+{
+    SL_TRY(check_decision(storage, run, decision, err));
+    SL_TRY(carry_out(storage, run, decision, end, err));
+    clear_settled(storage, run);
+    return SL_OK;
+}
+
 sl_status sl_run_settle(sl_storage *storage, const char *run, bool abandon, sl_run_end *end,
                         sl_error *err)
 {
@@ -214,19 +240,13 @@ sl_status sl_run_settle(sl_storage *storage, const char *run, bool abandon, sl_r
     if (abandon)
         SL_TRY(propose_abandon(storage, run, err));
     SL_TRY(sl_run_read_decision(storage, run, &decision, err));
-    if (decision) {
-        SL_TRY(carry_out(storage, run, decision, end, err));
-    } else {
-        bool open = false;
-        SL_TRY(sl_run_has_marker(storage, run, &open, err));
-        *end = open ? SL_RUN_OPEN : SL_RUN_GONE;
-        if (open)
-            return SL_OK;
-    }
-    /* The outcome stands whether or not this works, and the next run would try again. */
-    if (sl_run_clear(storage, run, err) != SL_OK)
-        sl_log(SL_LOG_WARN, "files of a finished run are left in %s/" SL_RECORD_FOLDER ": %s",
-               storage->url, err->message);
+    if (decision)
+        return sl_run_settle_by(storage, run, decision, end, err);
+    bool open = false;
+    SL_TRY(sl_run_has_marker(storage, run, &open, err));
+    *end = open ? SL_RUN_OPEN : SL_RUN_GONE;
+    if (!open)
+        clear_settled(storage, run);
     return SL_OK;
 }
 

@@ -43,6 +43,9 @@ sl_status sl_run_has_marker(sl_storage *storage, const char *run, bool *found, s
 /* Carries out the run's decision and clears its files. If it has none, `abandon` makes one. */
 sl_status sl_run_settle(sl_storage *storage, const char *run, bool abandon, sl_run_end *end,
                         sl_error *err);
+/* The same for one who has just created the decision, and so need not read it. */
+sl_status sl_run_settle_by(sl_storage *storage, const char *run, const json_object *decision,
+                           sl_run_end *end, sl_error *err);
 /* Removes the marker and all else. Only for a run that is settled or can never decide. */
 sl_status sl_run_clear(sl_storage *storage, const char *run, sl_error *err);
 

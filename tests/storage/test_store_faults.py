@@ -1,5 +1,6 @@
 """Faults between sluice and a real MinIO."""
 
+import random
 import signal
 
 import pytest
@@ -7,6 +8,7 @@ import pytest
 from support.fault_proxy import FOREVER, any_request, hold, lose_reply, stall
 from support.http_server import Reply, error
 from support.kills import check_kills, count_requests
+from support.services import wait_for
 
 ROWS = range(6000)
 FEW_ATTEMPTS = {"fs.oss.attempts.maximum": 2}
@@ -104,6 +106,34 @@ def test_a_run_whose_commit_another_completed_succeeds(sluice, remote, proxied, 
     proxy.heal()
     slow.wait().ok()
     assert (remote.ids(), remote.leftovers()) == ([-1, *ROWS], [])
+
+
+def test_a_part_that_overtakes_another_keeps_its_place(sluice, proxied, proxy):
+    generator = random.Random(1)
+    values = [generator.randbytes(2000).hex() for _ in range(3000)]
+
+    def overtake(_proxy, request, _fault):
+        reply = proxy.forward(request)
+        first.released.set()
+        return reply
+
+    first = proxy.inject(lambda request: "partNumber=1&" in request.target, hold)
+    second = proxy.inject(lambda request: "partNumber=2&" in request.target, overtake)
+    sluice.run(proxied.job(values, column=[{"name": "id", "type": "string"}])).ok()
+    assert (first.times, second.times) == (0, 0)
+    assert proxied.ids() == sorted(values)
+
+
+def test_a_slow_file_holds_up_no_other_of_its_commit(sluice, remote, proxied, proxy):
+    sluice.run(remote.job([-1])).ok()
+    late = proxy.inject("complete", hold)
+    running = sluice.start(proxied.job(ROWS, "truncate", channel=4))
+    late.wait()
+    wait_for(lambda: len(remote.data_names()) == 4)
+    assert remote.ids()[0] == -1
+    proxy.heal()
+    running.wait().ok()
+    assert (remote.ids(), remote.leftovers()) == (list(ROWS), [])
 
 
 @pytest.mark.parametrize("operation", ["list", "part"])

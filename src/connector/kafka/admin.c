@@ -2,129 +2,8 @@
 
 #include <stdlib.h>
 
+#include "question.h"
 #include "sluice/cancel.h"
-
-#define RETRY_MILLIS 50
-/* First contact fails sooner than later questions, since a wrong address is its usual cause. */
-#define CONTACT_MILLIS 10000
-#define ALL_DOWN_MILLIS 1000
-
-typedef struct question question;
-struct question {
-    const sl_kafka_topic *topic;
-    rd_kafka_admin_op_t operation;
-    void (*send)(const question *, rd_kafka_AdminOptions_t *);
-    /* Returns the reply's first error. */
-    rd_kafka_resp_err_t (*receive)(const question *, rd_kafka_event_t *);
-    bool first_contact;
-    bool stable;
-    int64_t *times; /* If wanted: those of the messages that a listing finds. */
-    const rd_kafka_topic_partition_list_t *partitions;
-    void *answer;
-};
-
-static bool means_leader_moved(rd_kafka_resp_err_t code)
-{
-    return code == RD_KAFKA_RESP_ERR_NOT_LEADER_FOR_PARTITION ||
-           code == RD_KAFKA_RESP_ERR_FENCED_LEADER_EPOCH ||
-           code == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART ||
-           code == RD_KAFKA_RESP_ERR_NOT_COORDINATOR ||
-           code == RD_KAFKA_RESP_ERR_COORDINATOR_NOT_AVAILABLE;
-}
-
-static bool may_pass(rd_kafka_resp_err_t code)
-{
-    switch (code) {
-    case RD_KAFKA_RESP_ERR__TRANSPORT:
-    case RD_KAFKA_RESP_ERR__SSL:
-    case RD_KAFKA_RESP_ERR__TIMED_OUT:
-    case RD_KAFKA_RESP_ERR__TIMED_OUT_QUEUE:
-    case RD_KAFKA_RESP_ERR__DESTROY_BROKER:
-    case RD_KAFKA_RESP_ERR__NOENT:
-    case RD_KAFKA_RESP_ERR__UNKNOWN_TOPIC:
-    case RD_KAFKA_RESP_ERR__UNKNOWN_PARTITION:
-    case RD_KAFKA_RESP_ERR__WAIT_CACHE:
-    case RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE:
-    case RD_KAFKA_RESP_ERR_REQUEST_TIMED_OUT:
-    case RD_KAFKA_RESP_ERR_REPLICA_NOT_AVAILABLE:
-    case RD_KAFKA_RESP_ERR_OFFSET_NOT_AVAILABLE:
-    case RD_KAFKA_RESP_ERR_UNKNOWN_LEADER_EPOCH:
-    case RD_KAFKA_RESP_ERR_KAFKA_STORAGE_ERROR:
-    case RD_KAFKA_RESP_ERR_COORDINATOR_LOAD_IN_PROGRESS:
-        return true;
-    default:
-        return means_leader_moved(code);
-    }
-}
-
-static sl_status check_waiting(const question *q, int64_t started, sl_error *err)
-{
-    sl_kafka_client *client = q->topic->client;
-    SL_TRY(sl_kafka_client_check(client, err));
-    const int64_t waited = sl_monotonic_millis() - started;
-    /* A quick answer is still taken, so that a signal does not undo a commit's copy. */
-    if (waited >= SL_KAFKA_POLL_MILLIS)
-        SL_TRY(sl_check_cancel(err));
-    int64_t limit = q->topic->patience_millis;
-    if (q->first_contact)
-        limit = SL_MIN(limit, client->all_brokers_down ? ALL_DOWN_MILLIS : CONTACT_MILLIS);
-    if (waited < limit)
-        return SL_OK;
-    sl_error_set(err, "no answer within %lld s", (long long)(waited / 1000));
-    sl_kafka_client_explain(client, err);
-    return SL_IO;
-}
-
-static sl_status open_client(const sl_kafka_topic *topic, sl_error *err)
-{
-    rd_kafka_conf_t *conf = rd_kafka_conf_dup(topic->conf);
-    /* Without a group of its own, librdkafka crashes when a coordinator disowns the one that it
-     * asks about. The client subscribes to nothing, and so does not join. */
-    if (topic->group)
-        rd_kafka_conf_set(conf, "group.id", topic->group, NULL, 0);
-    return sl_kafka_client_open(topic->client, RD_KAFKA_CONSUMER, conf, err);
-}
-
-static sl_status ask_once(const question *q, int64_t started, rd_kafka_resp_err_t *code,
-                          sl_error *err)
-{
-    sl_kafka_client *client = q->topic->client;
-    if (!client->handle)
-        SL_TRY(open_client(q->topic, err));
-    rd_kafka_AdminOptions_t *options = rd_kafka_AdminOptions_new(client->handle, q->operation);
-    q->send(q, options);
-    rd_kafka_AdminOptions_destroy(options);
-    rd_kafka_event_t *reply = NULL;
-    while (!(reply = rd_kafka_queue_poll(client->queue, SL_KAFKA_POLL_MILLIS))) {
-        const sl_status status = check_waiting(q, started, err);
-        if (status != SL_OK) {
-            /* The late reply must not be taken for that of the next question. */
-            sl_kafka_client_close(client);
-            return status;
-        }
-    }
-    *code = rd_kafka_event_error(reply) ? rd_kafka_event_error(reply) : q->receive(q, reply);
-    rd_kafka_event_destroy(reply);
-    return SL_OK;
-}
-
-static sl_status ask(const question *q, sl_error *err)
-{
-    const int64_t started = sl_monotonic_millis();
-    for (;;) {
-        rd_kafka_resp_err_t code = RD_KAFKA_RESP_ERR_NO_ERROR;
-        SL_TRY(ask_once(q, started, &code, err));
-        if (!code)
-            return SL_OK;
-        SL_TRY_IN(check_waiting(q, started, err), err, "%s", rd_kafka_err2str(code));
-        if (!may_pass(code))
-            return SL_FAIL(err, SL_IO, "%s", rd_kafka_err2str(code));
-        /* librdkafka's admin calls would go on asking the leader that they have cached. */
-        if (means_leader_moved(code))
-            sl_kafka_client_close(q->topic->client);
-        SL_TRY(sl_sleep(RETRY_MILLIS, err));
-    }
-}
 
 static void send_describe(const question *q, rd_kafka_AdminOptions_t *options)
 {
@@ -172,18 +51,13 @@ static rd_kafka_topic_partition_list_t *list_partitions(const sl_kafka_topic *to
     return list;
 }
 
-/* Asks about every partition and collects one offset for each. */
-static sl_status ask_offsets(question q, int64_t spec, int64_t **offsets, sl_error *err)
+static int64_t *no_offsets(const sl_kafka_topic *topic)
 {
-    *offsets = sl_arena_alloc(q.topic->arena, (size_t)q.topic->partition_count, sizeof **offsets);
-    for (int i = 0; i < q.topic->partition_count; i++)
-        (*offsets)[i] = SL_KAFKA_NO_OFFSET;
-    rd_kafka_topic_partition_list_t *partitions = list_partitions(q.topic, spec);
-    q.partitions = partitions;
-    q.answer = *offsets;
-    const sl_status status = ask(&q, err);
-    rd_kafka_topic_partition_list_destroy(partitions);
-    return status;
+    int64_t *offsets =
+        sl_arena_alloc(topic->arena, (size_t)topic->partition_count, sizeof *offsets);
+    for (int i = 0; i < topic->partition_count; i++)
+        offsets[i] = SL_KAFKA_NO_OFFSET;
+    return offsets;
 }
 
 static rd_kafka_resp_err_t keep(const question *q, const rd_kafka_topic_partition_t *entry)
@@ -199,8 +73,7 @@ static void send_list(const question *q, rd_kafka_AdminOptions_t *options)
     rd_kafka_error_destroy(rd_kafka_AdminOptions_set_isolation_level(
         options, q->stable ? RD_KAFKA_ISOLATION_LEVEL_READ_COMMITTED
                            : RD_KAFKA_ISOLATION_LEVEL_READ_UNCOMMITTED));
-    rd_kafka_ListOffsets(q->topic->client->handle, (rd_kafka_topic_partition_list_t *)q->partitions,
-                         options, q->topic->client->queue);
+    rd_kafka_ListOffsets(q->topic->client->handle, q->partitions, options, q->topic->client->queue);
 }
 
 static rd_kafka_resp_err_t receive_list(const question *q, rd_kafka_event_t *reply)
@@ -213,7 +86,7 @@ static rd_kafka_resp_err_t receive_list(const question *q, rd_kafka_event_t *rep
             rd_kafka_ListOffsetsResultInfo_topic_partition(infos[i]);
         if (keep(q, entry))
             return entry->err;
-        if (q->times && entry->partition >= 0 && entry->partition < q->topic->partition_count)
+        if (entry->partition >= 0 && entry->partition < q->topic->partition_count)
             q->times[entry->partition] = rd_kafka_ListOffsetsResultInfo_timestamp(infos[i]);
         /* When the request to one leader fails, its partitions come back unset, with no error. */
         if (entry->offset == RD_KAFKA_OFFSET_INVALID)
@@ -223,28 +96,45 @@ static rd_kafka_resp_err_t receive_list(const question *q, rd_kafka_event_t *rep
                                                : RD_KAFKA_RESP_ERR__TRANSPORT;
 }
 
-static question list_question(const sl_kafka_topic *topic)
+static sl_status list_together(const sl_kafka_topic *topic, sl_kafka_listing *const *listings,
+                               size_t count, bool first_contact, sl_error *err)
 {
-    return (question){topic, RD_KAFKA_ADMIN_OP_LISTOFFSETS, send_list, .receive = receive_list};
+    question *questions = sl_arena_alloc(topic->arena, count, sizeof *questions);
+    for (size_t i = 0; i < count; i++) {
+        sl_kafka_listing *listing = listings[i];
+        listing->offsets = no_offsets(topic);
+        listing->millis =
+            sl_arena_alloc(topic->arena, (size_t)topic->partition_count, sizeof *listing->millis);
+        questions[i] = (question){topic,
+                                  RD_KAFKA_ADMIN_OP_LISTOFFSETS,
+                                  send_list,
+                                  receive_list,
+                                  .first_contact = first_contact,
+                                  .stable = listing->stable,
+                                  .times = listing->millis,
+                                  .partitions = list_partitions(topic, listing->spec),
+                                  .answer = listing->offsets};
+    }
+    const sl_status status = sl_kafka_ask(questions, count, err);
+    for (size_t i = 0; i < count; i++)
+        rd_kafka_topic_partition_list_destroy(questions[i].partitions);
+    return status;
+}
+
+sl_status sl_kafka_list_together(const sl_kafka_topic *topic, sl_kafka_listing *const *listings,
+                                 size_t count, sl_error *err)
+{
+    SL_TRY_IN(list_together(topic, listings, count, false, err), err, "looking up offsets");
+    return SL_OK;
 }
 
 sl_status sl_kafka_list_offsets(const sl_kafka_topic *topic, int64_t spec, bool stable,
                                 int64_t **offsets, sl_error *err)
 {
-    question q = list_question(topic);
-    q.stable = stable;
-    SL_TRY_IN(ask_offsets(q, spec, offsets, err), err, "looking up offsets");
-    return SL_OK;
-}
-
-sl_status sl_kafka_search_time(const sl_kafka_topic *topic, int64_t spec, int64_t **offsets,
-                               int64_t **millis, sl_error *err)
-{
-    question q = list_question(topic);
-    q.times = *millis =
-        sl_arena_alloc(topic->arena, (size_t)topic->partition_count, sizeof **millis);
-    SL_TRY_IN(ask_offsets(q, spec, offsets, err), err, "looking up offsets");
-    return SL_OK;
+    sl_kafka_listing *listing = &(sl_kafka_listing){.spec = spec, .stable = stable};
+    const sl_status status = sl_kafka_list_together(topic, &listing, 1, err);
+    *offsets = listing->offsets;
+    return status;
 }
 
 sl_status sl_kafka_find_topic(sl_kafka_topic *topic, sl_error *err)
@@ -255,16 +145,14 @@ sl_status sl_kafka_find_topic(sl_kafka_topic *topic, sl_error *err)
                                receive_describe,
                                .first_contact = true,
                                .answer = topic};
-    SL_TRY(ask(&describe, err));
+    SL_TRY(sl_kafka_ask(&describe, 1, err));
     if (topic->partition_count == 0)
         return SL_FAIL(err, SL_NOT_FOUND, "the topic does not exist");
     if (topic->only_partition >= topic->partition_count)
         return SL_FAIL(err, SL_CONFIG, "there is no partition %d; the last is %d",
                        topic->only_partition, topic->partition_count - 1);
-    question probe = list_question(topic);
-    probe.first_contact = true;
-    int64_t *offsets = NULL;
-    SL_TRY_IN(ask_offsets(probe, RD_KAFKA_OFFSET_SPEC_LATEST, &offsets, err), err,
+    sl_kafka_listing *probe = &(sl_kafka_listing){.spec = RD_KAFKA_OFFSET_SPEC_LATEST};
+    SL_TRY_IN(list_together(topic, &probe, 1, true, err), err,
               "reaching the leaders at the addresses that they advertise");
     return SL_OK;
 }
@@ -303,14 +191,14 @@ sl_status sl_kafka_create_topic(sl_kafka_topic *topic, int partitions, int repli
     topic_shape shape = {partitions, replicas};
     const question q = {topic, RD_KAFKA_ADMIN_OP_CREATETOPICS, send_create, receive_create,
                         .answer = &shape};
-    SL_TRY_IN(ask(&q, err), err, "creating the topic");
+    SL_TRY_IN(sl_kafka_ask(&q, 1, err), err, "creating the topic");
     /* The brokers learn of it a moment after the controller. */
     const int64_t started = sl_monotonic_millis();
     for (;;) {
         const sl_status status = sl_kafka_find_topic(topic, err);
         if (status != SL_NOT_FOUND || sl_monotonic_millis() - started >= topic->patience_millis)
             return status;
-        SL_TRY(sl_sleep(RETRY_MILLIS, err));
+        SL_TRY(sl_sleep(SL_KAFKA_RETRY_MILLIS, err));
     }
 }
 
@@ -353,7 +241,7 @@ sl_status sl_kafka_read_retention(const sl_kafka_topic *topic, sl_kafka_retentio
 {
     const question q = {topic, RD_KAFKA_ADMIN_OP_DESCRIBECONFIGS, send_configs, receive_configs,
                         .answer = retention};
-    SL_TRY_IN(ask(&q, err), err, "reading the topic's retention");
+    SL_TRY_IN(sl_kafka_ask(&q, 1, err), err, "reading the topic's retention");
     return SL_OK;
 }
 
@@ -383,10 +271,16 @@ static void send_group_read(const question *q, rd_kafka_AdminOptions_t *options)
 
 sl_status sl_kafka_group_offsets(const sl_kafka_topic *topic, int64_t **offsets, sl_error *err)
 {
-    const question q = {topic, RD_KAFKA_ADMIN_OP_LISTCONSUMERGROUPOFFSETS, send_group_read,
-                        .receive = receive_group};
-    SL_TRY_IN(ask_offsets(q, RD_KAFKA_OFFSET_INVALID, offsets, err), err,
-              "reading the offsets of group %s", topic->group);
+    *offsets = no_offsets(topic);
+    const question q = {topic,
+                        RD_KAFKA_ADMIN_OP_LISTCONSUMERGROUPOFFSETS,
+                        send_group_read,
+                        receive_group,
+                        .partitions = list_partitions(topic, RD_KAFKA_OFFSET_INVALID),
+                        .answer = *offsets};
+    const sl_status status = sl_kafka_ask(&q, 1, err);
+    rd_kafka_topic_partition_list_destroy(q.partitions);
+    SL_TRY_IN(status, err, "reading the offsets of group %s", topic->group);
     return SL_OK;
 }
 
@@ -408,7 +302,7 @@ sl_status sl_kafka_set_group_offsets(const sl_kafka_topic *topic, const int64_t 
             rd_kafka_topic_partition_list_add(partitions, topic->name, i)->offset = offsets[i];
     const question q = {topic, RD_KAFKA_ADMIN_OP_ALTERCONSUMERGROUPOFFSETS, send_group_write,
                         receive_group, .partitions = partitions};
-    const sl_status status = partitions->cnt > 0 ? ask(&q, err) : SL_OK;
+    const sl_status status = partitions->cnt > 0 ? sl_kafka_ask(&q, 1, err) : SL_OK;
     rd_kafka_topic_partition_list_destroy(partitions);
     SL_TRY_IN(status, err, "setting the offsets of group %s, which must have no members",
               topic->group);

@@ -31,15 +31,20 @@ sl_status sl_kafka_find_topic(sl_kafka_topic *topic, sl_error *err);
 /* Creates it unless it exists, and finds it. -1 leaves a number to the broker. */
 sl_status sl_kafka_create_topic(sl_kafka_topic *topic, int partitions, int replicas, sl_error *err);
 
-/* `spec` is RD_KAFKA_OFFSET_SPEC_EARLIEST, RD_KAFKA_OFFSET_SPEC_LATEST, or epoch milliseconds to
- * find the first message stamped then or later. `stable` stops before open transactions. */
+typedef struct sl_kafka_listing {
+    /* RD_KAFKA_OFFSET_SPEC_EARLIEST, _LATEST, _MAX_TIMESTAMP (which brokers before Kafka 3.0 may
+     * refuse), or epoch milliseconds to find the first message stamped then or later. */
+    int64_t spec;
+    bool stable; /* Stops before open transactions. */
+    /* The answer: SL_KAFKA_NO_OFFSET where there is none, and the times of the messages found. */
+    int64_t *offsets, *millis;
+} sl_kafka_listing;
+
+/* In one round trip, and so in no set order. */
+sl_status sl_kafka_list_together(const sl_kafka_topic *topic, sl_kafka_listing *const *listings,
+                                 size_t count, sl_error *err);
 sl_status sl_kafka_list_offsets(const sl_kafka_topic *topic, int64_t spec, bool stable,
                                 int64_t **offsets, sl_error *err);
-
-/* The same for a time, with the time of each message found. RD_KAFKA_OFFSET_SPEC_MAX_TIMESTAMP
- * finds the latest; brokers before Kafka 3.0 may refuse that. */
-sl_status sl_kafka_search_time(const sl_kafka_topic *topic, int64_t spec, int64_t **offsets,
-                               int64_t **millis, sl_error *err);
 
 /* Each is -1 if there is no such limit. */
 typedef struct sl_kafka_retention {

@@ -37,13 +37,6 @@ int64_t sl_kafka_now_millis(void)
     return now.seconds * 1000 + now.nanos / 1000000;
 }
 
-sl_status sl_kafka_boundary_search(const sl_kafka_topic *topic, int64_t millis,
-                                   sl_kafka_boundary *boundary, sl_error *err)
-{
-    boundary->millis = millis;
-    return sl_kafka_search_time(topic, millis, &boundary->found, &boundary->found_millis, err);
-}
-
 static bool may_hide_messages(const sl_kafka_extent *extent, const int64_t *found, int partition)
 {
     return found[partition] == SL_KAFKA_NO_OFFSET && extent->oldest[partition] > 0 &&
@@ -53,19 +46,18 @@ static bool may_hide_messages(const sl_kafka_extent *extent, const int64_t *foun
 /* A broker searches only the first segment with a late enough message. If such messages have been
  * deleted from it, it answers that there are none, although later segments hold some. */
 static sl_status check_not_found(const sl_kafka_topic *topic, const sl_kafka_extent *extent,
-                                 const sl_kafka_boundary *boundary, sl_error *err)
+                                 const sl_kafka_listing *search, sl_error *err)
 {
     bool doubtful = false;
     for (int i = 0; i < topic->partition_count; i++)
-        doubtful |= may_hide_messages(extent, boundary->found, i);
-    int64_t *latest = NULL;
+        doubtful |= may_hide_messages(extent, search->offsets, i);
+    sl_kafka_listing *latest = &(sl_kafka_listing){.spec = RD_KAFKA_OFFSET_SPEC_MAX_TIMESTAMP};
     int64_t *again = NULL; /* The latest message may have come after the first search. */
-    if (!doubtful ||
-        sl_kafka_search_time(topic, RD_KAFKA_OFFSET_SPEC_MAX_TIMESTAMP, &again, &latest, err))
+    if (!doubtful || sl_kafka_list_together(topic, &latest, 1, err))
         return sl_check_cancel(err);
-    SL_TRY(sl_kafka_list_offsets(topic, boundary->millis, false, &again, err));
+    SL_TRY(sl_kafka_list_offsets(topic, search->spec, false, &again, err));
     for (int i = 0; i < topic->partition_count; i++)
-        if (may_hide_messages(extent, again, i) && latest[i] >= boundary->millis)
+        if (may_hide_messages(extent, again, i) && latest->millis[i] >= search->spec)
             return SL_FAIL(err, SL_DATA,
                            "partition %d: offsets 0 to %" PRId64
                            " have been deleted, some of them too recent for this window, and the "
@@ -157,28 +149,28 @@ static sl_status walk_all(const scan *s, sl_error *err)
 }
 
 sl_status sl_kafka_boundary_settle(const sl_kafka_request *request, const sl_kafka_topic *topic,
-                                   const sl_kafka_extent *extent, const sl_kafka_boundary *boundary,
+                                   const sl_kafka_extent *extent, const sl_kafka_listing *search,
                                    const int64_t *least, int64_t **offsets, sl_error *err)
 {
-    SL_TRY(check_not_found(topic, extent, boundary, err));
+    SL_TRY(check_not_found(topic, extent, search, err));
     const size_t count = (size_t)topic->partition_count;
-    const int64_t future = SL_MAX(sl_kafka_now_millis(), boundary->millis);
+    const int64_t future = SL_MAX(sl_kafka_now_millis(), search->spec);
     scan s = {request,
               topic,
               extent,
-              boundary->millis,
+              search->spec,
               .future_millis = SL_MIN(future, INT64_MAX / 2) + AHEAD_OF_CLOCK_MILLIS,
               .walks = sl_arena_alloc(topic->arena, count, sizeof *s.walks),
               .offsets = sl_arena_alloc(topic->arena, count, sizeof *s.offsets)};
     s.doubtful_millis =
         SL_MIN(s.future_millis, SL_MIN(s.millis, INT64_MAX / 2) + AHEAD_OF_BOUNDARY_MILLIS);
     for (size_t i = 0; i < count; i++) {
-        const int64_t found = boundary->found[i];
+        const int64_t found = search->offsets[i];
         const bool exists = found != SL_KAFKA_NO_OFFSET && found < extent->newest[i];
         s.offsets[i] = SL_MAX(exists ? found : extent->newest[i], least ? least[i] : 0);
         s.walks[i].next = SL_MAX(s.offsets[i], extent->oldest[i]);
         s.walks[i].going =
-            exists && (found < s.offsets[i] || boundary->found_millis[i] > s.doubtful_millis);
+            exists && (found < s.offsets[i] || search->millis[i] > s.doubtful_millis);
     }
     *offsets = s.offsets;
     return walk_all(&s, err);

@@ -8,11 +8,6 @@
 #include "admin.h"
 #include "request.h"
 
-typedef struct sl_kafka_boundary {
-    int64_t millis;
-    int64_t *found, *found_millis; /* The broker's answer; SL_KAFKA_NO_OFFSET if it has none. */
-} sl_kafka_boundary;
-
 /* Where each partition begins and ends. */
 typedef struct sl_kafka_extent {
     int64_t *oldest, *newest;
@@ -21,13 +16,11 @@ typedef struct sl_kafka_extent {
 
 int64_t sl_kafka_now_millis(void);
 
-/* Asks the broker. On a live topic `newest` must be known first, so that it lies before the
+/* The offsets, none of them before `least`, which may be NULL. `search` is the broker's answer for
+ * the time. On a live topic `newest` must have been asked for first, so that it lies before the
  * boundary whenever the broker finds nothing. */
-sl_status sl_kafka_boundary_search(const sl_kafka_topic *topic, int64_t millis,
-                                   sl_kafka_boundary *boundary, sl_error *err);
-/* The offsets, none of them before `least`, which may be NULL. */
 sl_status sl_kafka_boundary_settle(const sl_kafka_request *request, const sl_kafka_topic *topic,
-                                   const sl_kafka_extent *extent, const sl_kafka_boundary *boundary,
+                                   const sl_kafka_extent *extent, const sl_kafka_listing *search,
                                    const int64_t *least, int64_t **offsets, sl_error *err);
 
 #endif

@@ -10,7 +10,7 @@ typedef struct side {
     const char *list_option;
     int64_t *listed;
     sl_kafka_anchor anchor;
-    sl_kafka_boundary search;
+    sl_kafka_listing search;
     int64_t *by_time;
 } side;
 
@@ -63,14 +63,19 @@ static sl_status survey(finder *f, sl_error *err)
         f->ledger->state == SL_LEDGER_NEW)
         SL_TRY(sl_kafka_group_offsets(topic, &f->of_group, err));
     SL_TRY(sl_kafka_list_offsets(topic, RD_KAFKA_OFFSET_SPEC_LATEST, false, &extent->newest, err));
-    SL_TRY(sl_kafka_list_offsets(topic, RD_KAFKA_OFFSET_SPEC_LATEST, request->read_committed,
-                                 &extent->readable, err));
+    sl_kafka_listing readable = {RD_KAFKA_OFFSET_SPEC_LATEST, .stable = request->read_committed};
+    sl_kafka_listing *listings[3] = {&readable};
+    size_t count = 1;
+    f->begin.search.spec = request->begin.value;
+    f->end.search.spec = request->end.value;
+    if (needs_search(&f->begin))
+        listings[count++] = &f->begin.search;
+    if (needs_search(&f->end))
+        listings[count++] = &f->end.search;
+    SL_TRY(sl_kafka_list_together(topic, listings, count, err));
+    extent->readable = readable.offsets;
     for (int i = 0; i < topic->partition_count; i++)
         extent->readable[i] = SL_MIN(extent->readable[i], extent->newest[i]);
-    if (needs_search(&f->begin))
-        SL_TRY(sl_kafka_boundary_search(topic, request->begin.value, &f->begin.search, err));
-    if (needs_search(&f->end))
-        SL_TRY(sl_kafka_boundary_search(topic, request->end.value, &f->end.search, err));
     return sl_kafka_list_offsets(topic, RD_KAFKA_OFFSET_SPEC_EARLIEST, false, &extent->oldest, err);
 }
 

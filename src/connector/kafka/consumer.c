@@ -25,10 +25,8 @@
 #define DISTANT_FETCH_MEMORY_BYTES (24 * SL_MIB)
 /* The rate at which a channel decodes, which a round trip's fetch has to feed. */
 #define WANTED_BYTES_PER_MICRO 1000
-/* Replies to measure: more if some are still queued, since those are not yet counted as unpacked.
- */
+/* Replies to measure. For a distant broker the first alone decides, until these correct it. */
 #define SAMPLE_FETCHES 3
-#define BUSY_SAMPLE_FETCHES 10
 /* A new size takes a new connection, which pays only if this many fetches are left. */
 #define MIN_FETCHES_TO_RESIZE 24
 
@@ -36,6 +34,11 @@ typedef struct fetch_sizes {
     int64_t reply, partition; /* On the wire. */
     int64_t queued;           /* Unpacked: the next fetch waits until less is queued. */
 } fetch_sizes;
+
+/* What the present connection has delivered. */
+typedef struct sample {
+    int64_t remaining_before, messages, unpacked_bytes;
+} sample;
 
 struct sl_kafka_consumer {
     const sl_kafka_request *request;
@@ -47,13 +50,13 @@ struct sl_kafka_consumer {
     size_t started;
     sl_kafka_range *active[MAX_ACTIVE_RANGES];
     size_t active_count;
-    int64_t total, remaining;
+    int64_t remaining;
 
     rd_kafka_message_t *polled[POLL_MESSAGES];
     size_t polled_count, taken;
 
-    bool sized;
-    int64_t unpacked_bytes;
+    bool resized, sized; /* At least once; for good. */
+    sample seen;
     int64_t waited_millis, remaining_at_wait, fetches_at_wait;
 };
 
@@ -122,6 +125,7 @@ static sl_status connect_with(sl_kafka_consumer *c, fetch_sizes sizes, sl_error 
         return status;
     }
     SL_TRY(sl_kafka_client_open(&c->client, RD_KAFKA_CONSUMER, conf, err));
+    c->seen = (sample){.remaining_before = c->remaining};
     c->topic = rd_kafka_topic_new(c->client.handle, c->request->topic, NULL);
     if (!c->topic)
         return SL_FAIL(err, SL_CONFIG, "%s", rd_kafka_err2str(rd_kafka_last_error()));
@@ -157,30 +161,34 @@ static int64_t partition_bytes(const sl_kafka_consumer *c, double bytes_per_offs
     return (int64_t)SL_MIN(bytes, (double)reply);
 }
 
-/* Once, from the first replies: a distant broker needs larger fetches, and messages that are tiny
- * or compress well need smaller ones. */
+/* From the first replies: a distant broker needs larger fetches, and messages that are tiny or
+ * compress well need smaller ones. */
 static sl_status resize_fetches(sl_kafka_consumer *c, sl_error *err)
 {
-    const double fetches = (double)c->client.fetches;
-    const double wire = (double)c->client.fetched_bytes;
-    const double passed = (double)(c->total - c->remaining);
-    const double unpacked = SL_MAX((double)c->unpacked_bytes, wire);
-    const bool busy = rd_kafka_queue_length(c->client.queue) > 0;
-    if (fetches < (busy ? BUSY_SAMPLE_FETCHES : SAMPLE_FETCHES) || passed == 0)
-        return SL_OK;
-    c->sized = true;
     const double wanted = (double)SL_MIN(c->client.round_trip_micros * WANTED_BYTES_PER_MICRO,
                                          (int64_t)DISTANT_FETCH_MEMORY_BYTES);
-    const bool too_small = unpacked / fetches < wanted / 2;
-    const bool too_large = unpacked / fetches > SL_MAX(wanted, (double)FETCH_MEMORY_BYTES);
-    if (!(too_small || too_large) ||
-        (double)c->remaining / passed * fetches < MIN_FETCHES_TO_RESIZE)
+    const bool hasty = wanted > FETCH_MEMORY_BYTES && !c->resized;
+    const double fetches = (double)c->client.fetches;
+    const double wire = (double)c->client.fetched_bytes;
+    const size_t queued = rd_kafka_queue_length(c->client.queue);
+    if (fetches < (hasty ? 1 : SAMPLE_FETCHES) || c->seen.messages < (queued ? POLL_MESSAGES : 1))
+        return SL_OK;
+    /* The queued messages are taken to be like those seen. */
+    const double scale = 1 + (double)queued / (double)c->seen.messages;
+    const double offsets = (double)(c->seen.remaining_before - c->remaining) * scale;
+    const double unpacked = SL_MAX((double)c->seen.unpacked_bytes * scale, wire);
+    const bool too_small = unpacked / fetches < wanted / 2 && !c->resized;
+    const bool too_large = unpacked / fetches > SL_MAX(1.5 * wanted, (double)FETCH_MEMORY_BYTES);
+    c->sized = fetches >= SAMPLE_FETCHES;
+    if (!(too_small || too_large) || offsets == 0 ||
+        (double)c->remaining / offsets * fetches < MIN_FETCHES_TO_RESIZE)
         return SL_OK;
     const double memory = too_small ? wanted : SL_MAX(wanted, FETCH_MEMORY_BYTES / 2.0);
     const int64_t reply = (int64_t)(memory * wire / unpacked);
-    const fetch_sizes sizes = {reply, partition_bytes(c, 2 * wire / passed, reply),
+    const fetch_sizes sizes = {reply, partition_bytes(c, 2 * wire / offsets, reply),
                                (int64_t)SL_MAX(wanted, memory / 2)};
     sl_log(SL_LOG_DEBUG, "kafkareader: fetching %" PRId64 " bytes at a time", reply);
+    c->resized = true;
     disconnect(c);
     return connect_with(c, sizes, err);
 }
@@ -208,9 +216,14 @@ static sl_status check_stall(sl_kafka_consumer *c, int64_t waited_millis, sl_err
 
 static sl_status poll_messages(sl_kafka_consumer *c, sl_error *err)
 {
+    const bool had_messages = c->polled_count > 0;
     release_polled(c);
-    if (!c->sized)
+    if (!c->sized) {
         SL_TRY(resize_fetches(c, err));
+        /* While a new connection is made, the writer can start on the rows so far. */
+        if (c->seen.messages == 0 && had_messages)
+            return SL_OK;
+    }
     SL_TRY(start_ranges(c, err));
     /* With a timeout this call would wait for a full array, which a range's end never gives. */
     const ssize_t count =
@@ -263,7 +276,8 @@ sl_status sl_kafka_consumer_next(sl_kafka_consumer *c, const rd_kafka_message_t 
         size_t slot = 0;
         while (slot < c->active_count && c->active[slot]->partition != next->partition)
             slot++;
-        c->unpacked_bytes += (int64_t)(next->len + next->key_len) + MESSAGE_OVERHEAD_BYTES;
+        c->seen.messages++;
+        c->seen.unpacked_bytes += (int64_t)(next->len + next->key_len) + MESSAGE_OVERHEAD_BYTES;
         if (slot == c->active_count)
             continue; /* Fetched past the end of its range. */
         const sl_kafka_range *range = c->active[slot];
@@ -297,8 +311,7 @@ sl_status sl_kafka_consumer_open(const sl_kafka_request *request, const rd_kafka
     c->conf = conf;
     c->ranges = ranges;
     for (size_t i = 0; i < ranges.count; i++)
-        c->total += ranges.items[i].end - ranges.items[i].begin;
-    c->remaining = c->total;
+        c->remaining += ranges.items[i].end - ranges.items[i].begin;
     const fetch_sizes sizes = {FIRST_FETCH_BYTES, partition_bytes(c, SL_KIB, FIRST_FETCH_BYTES),
                                FIRST_FETCH_BYTES};
     const sl_status status = connect_with(c, sizes, err);

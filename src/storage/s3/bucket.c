@@ -7,7 +7,7 @@
 
 /* MinIO finds an upload only by its whole key, so each has a note: this, then its path. */
 #define NOTE_HEADING "sluice upload note 1\n"
-enum { KEYS_PER_DELETE = 1000, PUBLISH_CHECKS = 5 };
+enum { KEYS_PER_DELETE = 1000, PUBLISH_CHECKS = 5, PUBLISHERS = 8 };
 
 /* What the store does with a request to create an object only if it is absent. */
 typedef enum exclusion { UNTESTED, HONOURED, IGNORED, REFUSED } exclusion;
@@ -190,6 +190,7 @@ sl_status sl_s3_storage(sl_arena *arena, const char *scheme, const char *authori
     pthread_mutex_init(&client->credentials.lock, NULL);
     client->is_oss = client->settings.aliyun;
     bucket->folder.base.ops = &ops;
+    bucket->folder.base.publishers = PUBLISHERS;
     bucket->folder.base.bucket = &client->settings;
     bucket->folder.base.url =
         sl_arena_printf(arena, "%s://%s%s", scheme, client->settings.bucket, root);

@@ -3,48 +3,68 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+/* The end of a row group fills several small parts at once, and each costs a round trip. */
+#define MAX_SMALL_PART_BYTES (8 * SL_MIB)
+enum { SMALL_PARTS_IN_FLIGHT = 2 };
+
+/* Its thread's while it is in flight. */
+typedef struct part {
+    const struct multipart *upload;
+    int number;
+    sl_buffer bytes;
+    sl_s3_reply reply;
+    sl_status status;
+    sl_error failure;
+    pthread_t thread;
+} part;
+
 typedef struct multipart {
     sl_upload base;
     sl_arena arena;
     sl_s3_client *client;
     const char *key, *id;
     sl_buffer filling;
-    bool in_flight;
-    pthread_t sender;
-    /* The rest is the sender's while a part is in flight. */
-    sl_buffer sending;
+    part lanes[SMALL_PARTS_IN_FLIGHT]; /* Taken in turn. */
+    int lane_count;
+    int started, ended;
     sl_buffer token; /* The upload's id, then each part's ETag on a line of its own. */
-    int parts;
     sl_status status;
     sl_error failure;
 } multipart;
 
 static void *send_part(void *state)
 {
-    multipart *upload = state;
-    SL_AUTO(sl_s3_reply_free) sl_s3_reply reply = {0};
+    part *self = state;
+    const multipart *upload = self->upload;
     char number[16];
-    snprintf(number, sizeof number, "%d", upload->parts);
+    snprintf(number, sizeof number, "%d", self->number);
     const sl_s3_request request = {.method = "PUT",
                                    .key = upload->key,
                                    .query = {{"partNumber", number}, {"uploadId", upload->id}},
-                                   .body = sl_buffer_bytes(&upload->sending)};
-    upload->status = sl_s3_call(upload->client, &request, &reply, &upload->failure);
-    if (upload->status == SL_NOT_FOUND)
-        sl_error_prefix(&upload->failure, "another run has taken over, or the upload has expired");
-    else if (upload->status == SL_OK && !reply.etag)
-        upload->status = SL_FAIL(&upload->failure, SL_IO, "the store gave part %s of %s no ETag",
-                                 number, upload->key);
-    else if (upload->status == SL_OK)
-        sl_buffer_printf(&upload->token, "\n%s", reply.etag);
+                                   .body = sl_buffer_bytes(&self->bytes)};
+    self->status = sl_s3_call(upload->client, &request, &self->reply, &self->failure);
+    if (self->status == SL_NOT_FOUND)
+        sl_error_prefix(&self->failure, "another run has taken over, or the upload has expired");
+    else if (self->status == SL_OK && !self->reply.etag)
+        self->status = SL_FAIL(&self->failure, SL_IO, "the store gave part %s of %s no ETag",
+                               number, upload->key);
     return NULL;
 }
 
-static sl_status wait_for_part(multipart *upload, sl_error *err)
+/* Waits for the oldest parts, until at most `left` are in flight. */
+static sl_status wait_for_parts(multipart *upload, int left, sl_error *err)
 {
-    if (upload->in_flight)
-        pthread_join(upload->sender, NULL);
-    upload->in_flight = false;
+    while (upload->started - upload->ended > left) {
+        part *oldest = &upload->lanes[upload->ended++ % upload->lane_count];
+        pthread_join(oldest->thread, NULL);
+        if (oldest->status == SL_OK) {
+            sl_buffer_printf(&upload->token, "\n%s", oldest->reply.etag);
+        } else if (upload->status == SL_OK) {
+            upload->status = oldest->status;
+            upload->failure = oldest->failure;
+        }
+        sl_s3_reply_free(&oldest->reply);
+    }
     if (upload->status != SL_OK)
         *err = upload->failure;
     return upload->status;
@@ -52,24 +72,26 @@ static sl_status wait_for_part(multipart *upload, sl_error *err)
 
 static sl_status start_part(multipart *upload, sl_error *err)
 {
-    SL_TRY(wait_for_part(upload, err));
-    if (upload->parts == SL_S3_MAX_PARTS)
+    SL_TRY(wait_for_parts(upload, upload->lane_count - 1, err));
+    if (upload->started == SL_S3_MAX_PARTS)
         return SL_FAIL(err, SL_IO, "%s needs more than %d parts; raise the part size", upload->key,
                        SL_S3_MAX_PARTS);
-    const sl_buffer spent = upload->sending;
-    upload->sending = upload->filling;
+    part *next = &upload->lanes[upload->started % upload->lane_count];
+    const sl_buffer spent = next->bytes;
+    *next = (part){upload, upload->started + 1, .bytes = upload->filling};
     upload->filling = spent;
     upload->filling.size = 0;
-    upload->parts++;
-    upload->in_flight = pthread_create(&upload->sender, NULL, send_part, upload) == 0;
-    return upload->in_flight ? SL_OK : SL_FAIL(err, SL_IO, "cannot start a thread for the upload");
+    if (pthread_create(&next->thread, NULL, send_part, next) != 0)
+        return SL_FAIL(err, SL_IO, "cannot start a thread for the upload");
+    upload->started++;
+    return SL_OK;
 }
 
 static sl_status upload_write(sl_upload *base, sl_bytes bytes, sl_error *err)
 {
     multipart *upload = (multipart *)base;
     while (bytes.size > 0) {
-        const size_t full = sl_s3_part_size(upload->client->settings.part_bytes, upload->parts);
+        const size_t full = sl_s3_part_size(upload->client->settings.part_bytes, upload->started);
         const size_t taken = SL_MIN(bytes.size, full - upload->filling.size);
         sl_buffer_append(&upload->filling, bytes.data, taken);
         bytes = (sl_bytes){bytes.data + taken, bytes.size - taken};
@@ -82,9 +104,9 @@ static sl_status upload_write(sl_upload *base, sl_bytes bytes, sl_error *err)
 static sl_status upload_finish(sl_upload *base, sl_buffer *token, sl_error *err)
 {
     multipart *upload = (multipart *)base;
-    if (upload->filling.size > 0 || upload->parts == 0)
+    if (upload->filling.size > 0 || upload->started == 0)
         SL_TRY(start_part(upload, err));
-    SL_TRY(wait_for_part(upload, err));
+    SL_TRY(wait_for_parts(upload, 0, err));
     sl_buffer_append(token, upload->token.data, upload->token.size);
     return SL_OK;
 }
@@ -93,8 +115,8 @@ static void upload_close(sl_upload *base)
 {
     multipart *upload = (multipart *)base;
     sl_error ignored;
-    wait_for_part(upload, &ignored);
-    if (upload->parts == 0) {
+    wait_for_parts(upload, 0, &ignored);
+    if (upload->started == 0) {
         const sl_s3_request request = {.method = "DELETE",
                                        .key = upload->key,
                                        .query = {{"uploadId", upload->id}},
@@ -102,7 +124,8 @@ static void upload_close(sl_upload *base)
         sl_s3_send(upload->client, &request, &ignored);
     }
     sl_buffer_free(&upload->filling);
-    sl_buffer_free(&upload->sending);
+    for (int i = 0; i < upload->lane_count; i++)
+        sl_buffer_free(&upload->lanes[i].bytes);
     sl_buffer_free(&upload->token);
     sl_arena_free(&upload->arena);
     free(upload);
@@ -128,6 +151,8 @@ sl_status sl_s3_upload_start(sl_s3_client *client, const char *key, sl_upload **
     multipart *upload = sl_alloc(1, sizeof *upload);
     upload->base.ops = &ops;
     upload->client = client;
+    upload->lane_count =
+        client->settings.part_bytes <= (int64_t)MAX_SMALL_PART_BYTES ? SMALL_PARTS_IN_FLIGHT : 1;
     upload->key = sl_arena_copy(&upload->arena, sl_bytes_of(key));
     upload->id = sl_arena_copy(&upload->arena, sl_bytes_of(id));
     sl_buffer_append_text(&upload->token, id);
