@@ -30,6 +30,7 @@ class Contender:
 class Cost:
     wall_seconds: float
     cpu_seconds: float
+    user_seconds: float
     peak_mib: float
     output_mb: float
 
@@ -67,8 +68,8 @@ def run_once(contender: Contender, *, verify: bool = False) -> Cost:
     size = sum(path.stat().st_size for path in OUTPUT.rglob("*") if path.is_file())
     # Removed at once, so that the next contender does not wait for these pages to reach the disk.
     shutil.rmtree(OUTPUT)
-    wall, cpu, peak_kib = map(float, figures.read_text().split())
-    return Cost(wall, cpu, peak_kib / 1024, size / 1e6)
+    wall, cpu, user, peak_kib = map(float, figures.read_text().split())
+    return Cost(wall, cpu, user, peak_kib / 1024, size / 1e6)
 
 
 def median(costs: Sequence[Cost]) -> Cost:

@@ -1,6 +1,6 @@
-/* measure FILE COMMAND...: runs the command and writes its wall and CPU seconds and peak KiB to
- * FILE. A child's peak memory starts at its parent's, so the parent must be as small as this
- * program. */
+/* measure FILE COMMAND...: runs the command and writes its wall, CPU and user CPU seconds and its
+ * peak KiB to FILE. A child's peak memory starts at its parent's, so the parent must be as small as
+ * this program. */
 #include <stdio.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -45,7 +45,7 @@ int main(int argc, char **argv)
         perror(argv[1]);
         return 1;
     }
-    fprintf(file, "%f %f %ld\n", wall, seconds(usage.ru_utime) + seconds(usage.ru_stime),
-            usage.ru_maxrss);
+    fprintf(file, "%f %f %f %ld\n", wall, seconds(usage.ru_utime) + seconds(usage.ru_stime),
+            seconds(usage.ru_utime), usage.ru_maxrss);
     return fclose(file) != 0 || status != 0;
 }

@@ -149,7 +149,7 @@ def there_and_back(plugins: list[Plugin], path: Path) -> list[Cost]:
 
 def tenfold(rows: int, _runs: int) -> Iterator[Target]:
     """Flat orders through each writer and back through its reader, and ten times as many"""
-    print("| One run | Wall s | CPU s | Peak MiB | Ten times: wall s | CPU s | Peak MiB |")
+    print("| One run | User s | Kernel s | Peak MiB | Ten times: user s | Kernel s | Peak MiB |")
     print("|---|---|---|---|---|---|---|")
     for name, route in ROUTES.items():
         path = flat_file(max(rows // route.share, 1))
@@ -159,9 +159,12 @@ def tenfold(rows: int, _runs: int) -> Iterator[Target]:
         shutil.rmtree(KEPT, ignore_errors=True)
         for side, small, large in zip(("write", "read"), once, ten_times, strict=True):
             costs = [
-                f"{it.wall_seconds:.1f} | {it.cpu_seconds:.1f} | {it.peak_mib:.0f}"
+                f"{it.user_seconds:.1f} | {it.cpu_seconds - it.user_seconds:.1f} | "
+                f"{it.peak_mib:.0f}"
                 for it in (small, large)
             ]
             print(f"| {name}, {side} | {' | '.join(costs)} |", flush=True)
-            yield Target(f"{name}, {side}: CPU", large.cpu_seconds / small.cpu_seconds, at_most=12)
+            # The kernel's time depends on what a virtual machine charges for a larger page cache.
+            growth = large.user_seconds / small.user_seconds
+            yield Target(f"{name}, {side}: user CPU", growth, at_most=12)
             yield Target(f"{name}, {side}: memory", large.peak_mib / small.peak_mib, at_most=1.5)

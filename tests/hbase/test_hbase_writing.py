@@ -185,8 +185,8 @@ def test_nothing_is_written_or_truncated_if_the_job_cannot_work(files, hbase, ta
     files.run(missing, writer(hbase.config, table, "d:v", truncate=True)).failed("/nowhere")
     assert stored(hbase, table) == [["k", "old"]]
     files.run(source, writer(hbase.config, table[:-1], "d:v")).failed("no such", "createTable")
-    files.run(source, writer(hbase.config, "nowhere:t", "d:v", createTable=True)).failed(
-        "cannot create", "NamespaceNotFound", "create_namespace"
-    )
+    homeless = writer(hbase.config, "nowhere:t", "d:v", createTable=True)
+    files.run(source, homeless).failed("cannot create", "NamespaceNotFound", "create_namespace")
+    files.sluice.check(job(*source, *homeless), "--connect").failed("create_namespace")
     hbase.disable(table)
     files.run(source, writer(hbase.config, table, "d:v")).failed(table, "disabled")

@@ -20,8 +20,10 @@ static void check_round_trip(const sl_buffer *values, parquet_shape shape)
     SL_AUTO(sl_buffer_free) sl_buffer compressed = {0};
     SL_AUTO(sl_buffer_free) sl_buffer restored = {0};
     parquet_snappy_choice choice = {.quick = true, .pages_until_trial = 1};
-    parquet_snappy_compress((sl_bytes){levels, levels_size}, sl_buffer_bytes(values), shape,
-                            &choice, &compressed);
+    const size_t cut = below(levels_size + 1);
+    const parquet_body parts = {
+        {levels, cut}, {levels + cut, levels_size - cut}, sl_buffer_bytes(values)};
+    parquet_snappy_compress(parts, shape, &choice, &compressed);
     size_t size = levels_size + values->size;
     char *body = sl_buffer_reserve(&restored, size);
     assert_int_equal(snappy_uncompress(compressed.data, compressed.size, body, &size), SNAPPY_OK);

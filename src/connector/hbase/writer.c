@@ -161,8 +161,12 @@ static sl_status check_table(hb_write_job *job, sl_error *err)
     job->is_missing = status == SL_NOT_FOUND;
     if (job->is_missing && !job->options->create)
         return SL_FAIL(err, status, "%s; create it, or set createTable to true", err->message);
+    if (job->is_missing) {
+        SL_TRY_IN(hb_check_namespace(job->cluster, job->table, err), err, "cannot create it");
+        return SL_OK;
+    }
     /* A run that was killed while it truncated leaves the table disabled. */
-    if (job->is_missing || (status == SL_OK && disabled && job->options->truncate))
+    if (status == SL_OK && disabled && job->options->truncate)
         return SL_OK;
     return status == SL_OK ? hb_table_check(job->cluster, job->table, job->cells, err) : status;
 }

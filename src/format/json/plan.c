@@ -207,6 +207,8 @@ void json_plan_record(json_plan *plan, sl_batch *batch, const sl_json_binding *b
     /* They come last, when the paths have had their turn. */
     for (size_t i = 0; i < flat_names.child_count; i++)
         add_child(plan, plan->root, flat_names.children[i]);
+    json_object_put(plan->places);
+    plan->places = NULL;
     index_objects(plan);
     if (count == 0) /* A prediction is never NULL; this one never matches. */
         plan->root->first = new_node(plan, NULL, JSON_UNKNOWN, sl_bytes_of("\\"));
@@ -224,7 +226,6 @@ void json_plan_free(json_plan *plan)
     json_node **nodes = (json_node **)(void *)plan->nodes.data;
     for (size_t n = 0; n < plan->nodes.size / sizeof(json_node *); n++)
         sl_buffer_free(&nodes[n]->text);
-    json_object_put(plan->places);
     sl_buffer_free(&plan->nodes);
     sl_buffer_free(&plan->unknown);
     sl_arena_free(&plan->arena);

@@ -57,7 +57,7 @@ typedef struct json_plan {
     json_node *root;
     sl_buffer nodes;            /* json_node *, all of them. */
     sl_buffer unknown;          /* const char *, the paths of unknown members. */
-    struct json_object *places; /* By an object and a name, that child's index. */
+    struct json_object *places; /* While planning: by an object and a name, that child's index. */
 } json_plan;
 
 void json_plan_record(json_plan *plan, sl_batch *batch, const sl_json_binding *bindings,

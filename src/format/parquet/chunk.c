@@ -81,13 +81,12 @@ static void flush_page(parquet_chunk *self, parquet_workspace *workspace)
     if (self->indexing && self->indexed_pages == 0 && !dictionary_pays(self))
         abandon_dictionary(self, workspace);
 
-    sl_buffer *levels = &workspace->levels;
     sl_buffer *values = &workspace->body;
-    levels->size = values->size = 0;
+    workspace->repetition.size = workspace->definition.size = values->size = 0;
     if (self->max_repetition > 0)
-        parquet_pack_levels(&self->repetition, self->max_repetition, levels);
+        parquet_pack_levels(&self->repetition, self->max_repetition, &workspace->repetition);
     if (self->max_definition > 0)
-        parquet_pack_levels(&self->definition, self->max_definition, levels);
+        parquet_pack_levels(&self->definition, self->max_definition, &workspace->definition);
     if (self->indexing)
         parquet_pack_indexes(&self->values, (uint32_t)self->dictionary.count - 1, values);
     else if (self->leaf->type == SL_PARQUET_BOOLEAN)
@@ -98,8 +97,8 @@ static void flush_page(parquet_chunk *self, parquet_workspace *workspace)
     const parquet_page page = {
         .encoding = self->indexing ? PARQUET_PLAIN_DICTIONARY : PARQUET_PLAIN,
         .entry_count = self->page_entries,
-        .levels = sl_buffer_bytes(levels),
-        .values = sl_buffer_bytes(values),
+        .body = {sl_buffer_bytes(&workspace->repetition), sl_buffer_bytes(&workspace->definition),
+                 sl_buffer_bytes(values)},
         .shape = values == &self->values ? plain_shape(self) : PARQUET_NOISE,
         .snappy = &self->snappy_for_data,
     };
@@ -189,7 +188,7 @@ static void make_dictionary_page(parquet_chunk *self, parquet_workspace *workspa
         .is_dictionary = true,
         .encoding = PARQUET_PLAIN_DICTIONARY,
         .entry_count = distinct.count,
-        .values = sl_buffer_bytes(&workspace->body),
+        .body.values = sl_buffer_bytes(&workspace->body),
         .shape = plain_shape(self),
         .snappy = &self->snappy_for_dictionary,
     };
@@ -258,7 +257,8 @@ void parquet_workspace_free(parquet_workspace *workspace)
 {
     parquet_compressor_free(&workspace->compressor);
     parquet_values_memory_free(&workspace->values);
-    sl_buffer_free(&workspace->levels);
+    sl_buffer_free(&workspace->repetition);
+    sl_buffer_free(&workspace->definition);
     sl_buffer_free(&workspace->body);
     sl_buffer_free(&workspace->dictionary_page);
 }

@@ -11,7 +11,7 @@
 typedef struct parquet_workspace {
     parquet_compressor compressor;
     parquet_values_memory values;
-    sl_buffer levels, body, dictionary_page;
+    sl_buffer repetition, definition, body, dictionary_page;
 } parquet_workspace;
 
 typedef struct parquet_chunk {

@@ -34,18 +34,10 @@ static void close_file(void *file)
     sl_parquet_writer_free(file);
 }
 
-static size_t count_leaves(const sl_parquet_node *node)
-{
-    size_t count = node->type != SL_PARQUET_GROUP;
-    for (size_t i = 0; i < node->child_count; i++)
-        count += count_leaves(&node->children[i]);
-    return count;
-}
-
 /* Each row group stores every column's dictionary again, which a small share does not repay. */
 static size_t usual_row_group_bytes(const sl_parquet_schema *schema)
 {
-    const size_t wanted = count_leaves(&schema->message) * (SL_MIB / 4);
+    const size_t wanted = sl_parquet_leaf_count(&schema->row) * (SL_MIB / 4);
     return SL_MIN(SL_MAX(wanted, SL_PARQUET_ROW_GROUP_BYTES), 4 * SL_PARQUET_ROW_GROUP_BYTES);
 }
 

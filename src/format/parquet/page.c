@@ -43,12 +43,13 @@ static sl_bytes compress_body(parquet_compressor *self, const parquet_page *page
 {
     sl_buffer *out = &self->compressed;
     if (self->codec == SL_PARQUET_SNAPPY) {
-        parquet_snappy_compress(page->levels, page->values, page->shape, page->snappy, out);
+        parquet_snappy_compress(page->body, page->shape, page->snappy, out);
         return sl_buffer_bytes(out);
     }
     out->size = self->body.size = 0;
-    sl_buffer_append(&self->body, page->levels.data, page->levels.size);
-    sl_buffer_append(&self->body, page->values.data, page->values.size);
+    sl_buffer_append(&self->body, page->body.repetition.data, page->body.repetition.size);
+    sl_buffer_append(&self->body, page->body.definition.data, page->body.definition.size);
+    sl_buffer_append(&self->body, page->body.values.data, page->body.values.size);
     const sl_bytes body = sl_buffer_bytes(&self->body);
     if (self->codec == SL_PARQUET_UNCOMPRESSED)
         return body;
@@ -62,7 +63,7 @@ static sl_bytes compress_body(parquet_compressor *self, const parquet_page *page
 size_t parquet_page_write(const parquet_page *page, parquet_compressor *compressor, sl_buffer *out)
 {
     enum { DATA_PAGE = 0, DICTIONARY_PAGE = 2 };
-    const size_t body_size = page->levels.size + page->values.size;
+    const size_t body_size = parquet_body_size(page->body);
     const sl_bytes compressed = compress_body(compressor, page);
     const size_t start = out->size;
 

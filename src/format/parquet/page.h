@@ -16,7 +16,7 @@ typedef struct parquet_page {
     bool is_dictionary;
     parquet_encoding encoding;
     size_t entry_count;
-    sl_bytes levels, values; /* The body is one after the other. Both are padded. */
+    parquet_body body;
     parquet_shape shape;
     parquet_snappy_choice *snappy;
 } parquet_page;

@@ -60,6 +60,14 @@ typedef struct sl_parquet_schema {
     sl_field row;
 } sl_parquet_schema;
 
+static inline size_t sl_parquet_leaf_count(const sl_field *field)
+{
+    size_t count = !sl_field_is_nested(field);
+    for (size_t i = 0; i < field->child_count; i++)
+        count += sl_parquet_leaf_count(&field->children[i]);
+    return count;
+}
+
 /* Reads parquet-mr's message syntax. An error gives line and column. */
 sl_status sl_parquet_schema_parse(sl_arena *arena, const char *text, sl_parquet_schema *schema,
                                   sl_error *err);

@@ -158,14 +158,17 @@ static char *put_values(char *out, sl_bytes values, parquet_shape shape,
     return end;
 }
 
-void parquet_snappy_compress(sl_bytes levels, sl_bytes values, parquet_shape shape,
-                             parquet_snappy_choice *choice, sl_buffer *out)
+void parquet_snappy_compress(parquet_body body, parquet_shape shape, parquet_snappy_choice *choice,
+                             sl_buffer *out)
 {
-    const size_t size = levels.size + values.size;
+    const size_t size = parquet_body_size(body);
     out->size = 0;
     char *end =
-        sl_put_varint(sl_buffer_reserve(out, snappy_max_compressed_length(size) + 64), size);
-    end = put_searched(end, levels);
-    end = put_values(end, values, shape, choice);
+        sl_put_varint(sl_buffer_reserve(out, snappy_max_compressed_length(size) + 128), size);
+    /* Apart, since Snappy searches ever more sparsely after bytes in which it found little. */
+    if (body.repetition.size > 0)
+        end = put_searched(end, body.repetition);
+    end = put_searched(end, body.definition);
+    end = put_values(end, body.values, shape, choice);
     out->size = (size_t)(end - out->data);
 }

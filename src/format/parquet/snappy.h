@@ -20,8 +20,18 @@ typedef struct parquet_snappy_choice {
     unsigned pages_until_trial;
 } parquet_snappy_choice;
 
-/* Replaces `out` by `levels` and `values`, compressed as one. `values` is padded. */
-void parquet_snappy_compress(sl_bytes levels, sl_bytes values, parquet_shape shape,
-                             parquet_snappy_choice *choice, sl_buffer *out);
+/* A page's bytes, one part after the other. `values` is padded. */
+typedef struct parquet_body {
+    sl_bytes repetition, definition, values;
+} parquet_body;
+
+static inline size_t parquet_body_size(parquet_body body)
+{
+    return body.repetition.size + body.definition.size + body.values.size;
+}
+
+/* Replaces `out` by the body, compressed as one. `shape` is that of its values. */
+void parquet_snappy_compress(parquet_body body, parquet_shape shape, parquet_snappy_choice *choice,
+                             sl_buffer *out);
 
 #endif

@@ -22,18 +22,14 @@ struct sl_parquet_writer {
     int64_t group_rows;
 };
 
-/* Counts the leaves, and stores their fields if the writer has room for them yet. */
 static void find_leaves(sl_parquet_writer *self, const sl_field *field, size_t steps)
 {
     steps += 2; /* At most: one for being optional, one for being repeated. */
     self->max_steps = SL_MAX(self->max_steps, steps);
     for (size_t i = 0; i < field->child_count; i++)
         find_leaves(self, &field->children[i], steps);
-    if (sl_field_is_nested(field))
-        return;
-    if (self->leaf_fields)
-        self->leaf_fields[self->footer.leaf_count] = field;
-    self->footer.leaf_count++;
+    if (!sl_field_is_nested(field))
+        self->leaf_fields[self->footer.leaf_count++] = field;
 }
 
 static size_t init_chunks(sl_parquet_writer *self, const sl_parquet_node *group, size_t leaf,
@@ -63,13 +59,13 @@ sl_parquet_writer *sl_parquet_writer_new(const sl_parquet_schema *schema,
     self->row_group_bytes = options.row_group_bytes;
     self->file.output = output;
     self->workspace.compressor.codec = options.codec;
-    find_leaves(self, &schema->row, 0);
-    self->chunks = sl_alloc(self->footer.leaf_count, sizeof *self->chunks);
-    self->leaf_fields = (const sl_field **)sl_alloc(self->footer.leaf_count, sizeof(void *));
-    self->level_memory = sl_alloc(self->max_steps, sizeof *self->level_memory);
+    const size_t leaf_count = sl_parquet_leaf_count(&schema->row);
+    self->chunks = sl_alloc(leaf_count, sizeof *self->chunks);
+    self->leaf_fields = (const sl_field **)sl_alloc(leaf_count, sizeof(void *));
     self->footer = (parquet_footer){.message = &schema->message, .leaf_fields = self->leaf_fields};
     self->footer.key_values = options.key_values;
     find_leaves(self, &schema->row, 0);
+    self->level_memory = sl_alloc(self->max_steps, sizeof *self->level_memory);
     SL_AUTO(sl_buffer_free) sl_buffer path = {0};
     init_chunks(self, &schema->message, 0, &path, 0);
     return self;

@@ -89,6 +89,21 @@ static sl_status await_table(hb_cluster *cluster, const char *table, sl_error *e
     return status;
 }
 
+sl_status hb_check_namespace(hb_cluster *cluster, const char *table, sl_error *err)
+{
+    const char *colon = strchr(table, ':');
+    if (!colon)
+        return SL_OK;
+    SL_AUTO(hb_connection_close) hb_connection master = {.cluster = cluster, .to_master = true};
+    SL_AUTO(sl_buffer_free) sl_buffer request = {0};
+    sl_bytes answer = {0};
+    pb_put_bytes(&request, 1, (sl_bytes){table, (size_t)(colon - table)});
+    const sl_status status = ask(&master, "GetNamespaceDescriptor", &request, &answer, err);
+    if (status != SL_OK && strstr(err->message, "NamespaceNotFound"))
+        return SL_FAIL(err, status, "%s; run create_namespace in HBase's shell", err->message);
+    return sl_check_cancel(err);
+}
+
 sl_status hb_create_table(hb_cluster *cluster, const char *table, hb_columns columns, hb_keys cuts,
                           sl_error *err)
 {
@@ -108,10 +123,7 @@ sl_status hb_create_table(hb_cluster *cluster, const char *table, hb_columns col
     pb_end(&request, schema);
     for (size_t i = 0; i < cuts.count; i++)
         pb_put_bytes(&request, CUT, cuts.items[i]);
-    const sl_status status = carry_out(cluster, "CreateTable", &request, NONCES, err);
-    if (status != SL_OK && strstr(err->message, "NamespaceNotFound"))
-        return SL_FAIL(err, status, "%s; run create_namespace in HBase's shell", err->message);
-    SL_TRY(status);
+    SL_TRY(carry_out(cluster, "CreateTable", &request, NONCES, err));
     return await_table(cluster, table, err);
 }
 

@@ -4,6 +4,8 @@
 
 #include "connector/hbase/client/table.h"
 
+/* Fails only if the master says that the table's namespace is missing; it may decline to tell. */
+sl_status hb_check_namespace(hb_cluster *cluster, const char *table, sl_error *err);
 /* With the columns' families, cut into regions at `cuts`. It is no error if another was faster. */
 sl_status hb_create_table(hb_cluster *cluster, const char *table, hb_columns columns, hb_keys cuts,
                           sl_error *err);
