@@ -33,17 +33,29 @@ def with_new_name(contender: Contender) -> Contender:
     return replace(contender, command=command, prepare=prepare)
 
 
+def load_logged(port: str, table: str, path: Path) -> str:
+    """Load the rows in one transaction, and return the name of the new binlog that has it."""
+    client = mysql_client(port)
+    status = [*client, "FLUSH BINARY LOGS; SHOW BINARY LOG STATUS"]
+    log = subprocess.check_output(status, text=True).splitlines()[1].split()[0]
+    load_mysql(client, table, path, logged=True)
+    return log
+
+
+def binlog_reader(port: str, table: str, log: str) -> Plugin:
+    url = f"jdbc:mysql://127.0.0.1:{port}/sluice?useSSL=false"
+    start = {"snapshot": False, "startPosition": f"{log}:4"}
+    tables = {"connection": [{"jdbcUrl": [url], "table": [table]}]}
+    return "mysqlbinlogreader", {**ACCOUNT, **start, **tables}
+
+
 def changes(rows: int, runs: int) -> Iterator[Target]:
     """One transaction of a quarter as many rows from the binlog to Kafka, and on to HBase"""
     count = max(rows // 4, 1)
     path = flat_file(count)
     with broker.serving(WORK / "services", "mysql", "kafka", "tuned-hbase") as keys:
         port, server = keys["MYSQL_PORT"], keys["KAFKA_BOOTSTRAP"]
-        client = mysql_client(port)
-        status = [*client, "FLUSH BINARY LOGS; SHOW BINARY LOG STATUS"]
-        log = subprocess.check_output(status, text=True).splitlines()[1].split()[0]
-        load_mysql(client, "orders", path, logged=True)
-
+        log = load_logged(port, "orders", path)
         decoding: list[str | Path] = [
             MYSQL.with_name("mysqlbinlog"),
             "--no-defaults",
@@ -53,10 +65,7 @@ def changes(rows: int, runs: int) -> Iterator[Target]:
         discard = ["/bin/sh", "-c", 'exec "$@" > /dev/null', "sh"]
         file = next((WORK / "services").rglob(log))
         printer = Contender("mysqlbinlog -v", [*discard, *decoding, file], lambda _: True)
-        url = f"jdbc:mysql://127.0.0.1:{port}/sluice?useSSL=false"
-        start = {"snapshot": False, "startPosition": f"{log}:4"}
-        tables = {"connection": [{"jdbcUrl": [url], "table": ["orders"]}]}
-        binlog: Plugin = "mysqlbinlogreader", {**ACCOUNT, **start, **tables}
+        binlog = binlog_reader(port, "orders", log)
         topic = {"bootstrapServers": server, "topic": "${name}"}
         sending: Plugin = "kafkawriter", {**topic, "encoder": "canal-protobuf"}
         capture = job("binlog to Kafka", binlog, sending, lambda out: f" {count}\n" in out)
