@@ -132,8 +132,7 @@ def in_hbase(keys: dict[str, str], name: str) -> list[Plugin]:
 
 def in_hive(keys: dict[str, str], name: str) -> list[Plugin]:
     columns = ", ".join(f"{column} {kind}" for column, kind in TYPES.items())
-    location = sql_text(f"file://{KEPT / name}")
-    create = f"CREATE TABLE {name} ({columns}) STORED AS PARQUET LOCATION {location}"
+    create = f"CREATE TABLE {name} ({columns}) STORED AS PARQUET LOCATION {sql_text(KEPT / name)}"
     sql: list[str | Path] = [ROOT / "build" / "bin" / "sluice", "sql", "--catalog", keys["HMS_URI"]]
     subprocess.run([*sql, "-e", create], check=True, capture_output=True)
     table = {"table": f"default.{name}", "hadoopConf": [f"hive.metastore.uris={keys['HMS_URI']}"]}

@@ -117,7 +117,6 @@ static sl_status select_columns(void *file, const size_t *columns, size_t count,
     sl_buffer_printf(&sql, " FROM read_parquet(%s, hive_partitioning = false)",
                      duck_text(&self->arena, path));
     const sl_bytes text = {sl_arena_copy(&self->arena, sl_buffer_bytes(&sql)), sql.size};
-    SL_TRY(duck_execute(self->db, "SET enable_external_file_cache = false", err));
     SL_TRY(duck_translate(&self->arena, &(sql_query){text, 1, 1}, &self->query, err));
     SL_TRY(blame_file(self, duck_start(self->db, &self->query, &self->result, err), err));
     sl_arrow_type *found = duck_result_type(self->result);

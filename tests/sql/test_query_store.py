@@ -68,6 +68,13 @@ def test_only_the_columns_named_are_fetched(sql, proxy):
     assert 0 < sum(int(last) - int(first) for first, last in ranges) < 1_000_000
 
 
+def test_what_is_fetched_is_not_kept_in_memory(sql, minio, bucket):
+    use_bucket(sql, minio, bucket, "oss")
+    sql(table("t", "id int", "dt string") + DAYS)
+    after_the_scan = "nr_bytes + (SELECT sum(id) FROM t) > 0"
+    assert sql.column(f"SELECT path FROM duckdb_external_file_cache() WHERE {after_the_scan}") == []
+
+
 def test_a_passing_fault_is_retried_and_a_lasting_one_names_the_file(sql, proxy, minio, bucket):
     def reads_data(request):
         return request.method == "GET" and request.path.endswith(".parquet")

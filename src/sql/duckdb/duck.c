@@ -52,6 +52,7 @@ static sl_status connect(duck *db, int threads, sl_error *err)
         {"autoload_known_extensions", "false"},
         {"allow_unsigned_extensions", "true"}, /* As our build of httpfs is. */
         {"allow_persistent_secrets", "false"},
+        {"enable_external_file_cache", "false"}, /* It would grow with the bytes that are read. */
         {"extension_directory", folder},
         {"secret_directory", folder},
         {"temp_directory", sl_arena_printf(&db->arena, "%s/spill", folder)},

@@ -22,20 +22,12 @@ static void give_way(compactor *self, const char *path)
     self->gave_way++;
 }
 
-static sl_status start_duckdb(compactor *self, sl_error *err)
-{
-    if (self->db)
-        return SL_OK;
-    SL_TRY(duck_open(sl_zone_utc(), 1, &self->db, err));
-    /* Each file is read once. */
-    return duck_execute(self->db, "SET enable_external_file_cache = false", err);
-}
-
 static sl_status merge_group(compactor *self, const sl_merge_group *group, sl_error *err)
 {
     SL_AUTO(sl_arena_free) sl_arena arena = {0};
     sl_merged merged = {0};
-    SL_TRY(start_duckdb(self, err));
+    if (!self->db)
+        SL_TRY(duck_open(sl_zone_utc(), 1, &self->db, err));
     SL_TRY(sl_merge(self->storage, self->db, group, self->target_bytes, &arena, &merged, err));
     if (merged.count == 0) {
         give_way(self, group->files.items->path);
