@@ -16,6 +16,15 @@ def proxy(sql, minio, bucket):
         yield server
 
 
+@pytest.fixture
+def no_other_host(minio, tmp_path):
+    """Arguments that make the store its own proxy, so that a request for another host fails."""
+    port = minio.endpoint.rpartition(":")[2]
+    config = tmp_path / "config"
+    config.write_text(f"fs.oss.proxy.host=127.0.0.1\nfs.oss.proxy.port={port}\n")
+    return "--config", config
+
+
 @pytest.mark.parametrize("scheme", ["s3", "s3a", "oss"])
 def test_rows_are_written_and_read(sql, minio, bucket, scheme):
     use_bucket(sql, minio, bucket, scheme)
@@ -25,16 +34,23 @@ def test_rows_are_written_and_read(sql, minio, bucket, scheme):
     assert len(minio.keys(bucket)) == 2
 
 
-def test_a_key_is_never_a_pattern(sql, minio, bucket, tmp_path):
+def test_a_key_is_never_a_pattern(sql, minio, bucket, no_other_host):
     use_bucket(sql, minio, bucket, "oss")
     sql.variables["lake"] += "[1]"
-    # With the store as its own proxy, a request for another host fails here.
-    port = minio.endpoint.rpartition(":")[2]
-    config = tmp_path / "config"
-    config.write_text(f"fs.oss.proxy.host=127.0.0.1\nfs.oss.proxy.port={port}\n")
     sql(table("t", "id int", "p string") + "INSERT INTO t VALUES (1, 'a'), (2, 'b')")
-    found = sql.rows("SELECT * FROM t ORDER BY id", "--config", config)
+    found = sql.rows("SELECT * FROM t ORDER BY id", *no_other_host)
     assert tuples(found) == [(1, "a"), (2, "b")]
+
+
+def test_damage_is_looked_for_in_the_tables_own_store(sql, minio, bucket, no_other_host):
+    use_bucket(sql, minio, bucket, "oss")
+    sql(table("t", "id int", "p string") + "INSERT INTO t VALUES (1, 'a'), (2, 'b')")
+    sound, damaged = sorted(minio.keys(bucket))
+    content = minio.client.get_object(Bucket=bucket, Key=damaged)["Body"].read()
+    minio.client.put_object(Bucket=bucket, Key=damaged, Body=b"PAR1" + b"\xff" * 16 + content[20:])
+    result = sql.run("SELECT * FROM t", *no_other_host).failed(f"{damaged}: column id cannot")
+    assert sound not in result.output
+    assert "amazonaws" not in result.output
 
 
 def test_the_bucket_may_be_in_the_host_name(sql, minio, bucket, tmp_path):

@@ -18,7 +18,8 @@ struct duck {
     struct AdbcError error;
     bool has_httpfs, may_have_met_damage;
     uint64_t defined_functions;
-    sl_buffer feeds; /* Pointers, by number: see feed.c. */
+    sl_buffer secrets; /* The statements that made them. */
+    sl_buffer feeds;   /* Pointers, by number: see feed.c. */
 
     /* The thread that passes a cancellation on. */
     pthread_t watcher;

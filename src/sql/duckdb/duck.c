@@ -126,6 +126,7 @@ void duck_close(duck *db)
     if (db->database.private_data)
         db->driver.DatabaseRelease(&db->database, NULL);
     sl_buffer_free(&db->feeds);
+    sl_buffer_free(&db->secrets);
     duck_scratch_remove(&db->scratch);
     sl_arena_free(&db->arena);
     free(db);

@@ -77,11 +77,22 @@ static sl_status create_secret(duck *db, const sl_s3_settings *settings, const c
         duck_text(&arena, settings->session_token ? settings->session_token : ""),
         duck_text(&arena, settings->region ? settings->region : "us-east-1"),
         duck_text(&arena, endpoint), style, starts_with(settings->base_url, "https"));
+    if (!strstr(sl_buffer_text(&db->secrets), sql))
+        sl_buffer_printf(&db->secrets, "%s;", sql);
     /* DuckDB's reason may quote the statement. */
     const sl_status status = duck_execute(db, sql, err);
     if (status == SL_OK || status == SL_CANCELLED)
         return status;
     return SL_FAIL(err, SL_CONFIG, "DuckDB does not take the %s settings", settings->keys);
+}
+
+/* The secrets go with the transaction, and without one httpfs would ask Amazon for the bucket. */
+bool duck_roll_back(duck *db)
+{
+    sl_error ignored;
+    return duck_execute(db, "ROLLBACK", &ignored) == SL_OK &&
+           (db->secrets.size == 0 ||
+            duck_execute(db, sl_buffer_text(&db->secrets), &ignored) == SL_OK);
 }
 
 bool duck_can_reach(const sl_storage *storage)

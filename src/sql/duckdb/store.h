@@ -17,5 +17,7 @@ sl_status duck_reach(duck *db, sl_storage *storage, sl_arena *arena, const char 
 void duck_append_addresses(sl_buffer *sql, sl_strings addresses);
 /* Puts the URLs that the user knows in place of DuckDB's addresses. */
 void duck_restore_urls(char *message);
+/* Ends a failed transaction. If that works, the storages reached so far can still be read. */
+bool duck_roll_back(duck *db);
 
 #endif

@@ -36,9 +36,8 @@ static bool check_file(duck *db, sql_files file, sl_error *err)
 
 bool sql_find_damage(duck *db, const sql_source *sources, size_t count, sl_error *err)
 {
-    sl_error ignored;
     /* The failure has spoiled the transaction. */
-    if (duck_execute(db, "ROLLBACK", &ignored) != SL_OK)
+    if (!duck_roll_back(db))
         return false;
     for (const sql_source *source = sources; source < sources + count; source++)
         for (size_t i = 0; i < source->file_count && !sl_cancelled(); i++)
