@@ -79,6 +79,17 @@ def run_twice_at_once(trial, _call):
     return overlaps
 
 
+def has_catalog_locked(pid):
+    """Once it has stopped. SQLite's locks are the only ones of their kind that sluice takes."""
+
+    def state():
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0]
+
+    wait_for(lambda: state() in "TZ")
+    files = Path(f"/proc/{pid}/fdinfo").iterdir() if state() == "T" else []
+    return any("POSIX" in file.read_text() for file in files)
+
+
 def pause_at_random(trial, _call):
     """A flow's step is paused with the flow."""
     running = trial.start()
@@ -92,13 +103,14 @@ def pause_at_random(trial, _call):
     for pid in paused:
         os.kill(pid, signal.SIGSTOP)
     try:
-        if paused:
+        # No other run gets past a lock on the catalog, so such a pause counts as a miss.
+        if struck := bool(paused) and not any(map(has_catalog_locked, paused)):
             trial.go_on_without_it()
     finally:
         for pid in paused:
             os.kill(pid, signal.SIGCONT)
     trial.wait(running)
-    return bool(paused)
+    return struck
 
 
 def pause_at_call(trial, call):
