@@ -128,10 +128,10 @@ sl_status sl_kafka_list_together(const sl_kafka_topic *topic, sl_kafka_listing *
     return SL_OK;
 }
 
-sl_status sl_kafka_list_offsets(const sl_kafka_topic *topic, int64_t spec, bool stable,
-                                int64_t **offsets, sl_error *err)
+sl_status sl_kafka_list_offsets(const sl_kafka_topic *topic, int64_t spec, int64_t **offsets,
+                                sl_error *err)
 {
-    sl_kafka_listing *listing = &(sl_kafka_listing){.spec = spec, .stable = stable};
+    sl_kafka_listing *listing = &(sl_kafka_listing){.spec = spec};
     const sl_status status = sl_kafka_list_together(topic, &listing, 1, err);
     *offsets = listing->offsets;
     return status;

@@ -43,8 +43,8 @@ typedef struct sl_kafka_listing {
 /* In one round trip, and so in no set order. */
 sl_status sl_kafka_list_together(const sl_kafka_topic *topic, sl_kafka_listing *const *listings,
                                  size_t count, sl_error *err);
-sl_status sl_kafka_list_offsets(const sl_kafka_topic *topic, int64_t spec, bool stable,
-                                int64_t **offsets, sl_error *err);
+sl_status sl_kafka_list_offsets(const sl_kafka_topic *topic, int64_t spec, int64_t **offsets,
+                                sl_error *err);
 
 /* Each is -1 if there is no such limit. */
 typedef struct sl_kafka_retention {

@@ -55,7 +55,7 @@ static sl_status check_not_found(const sl_kafka_topic *topic, const sl_kafka_ext
     int64_t *again = NULL; /* The latest message may have come after the first search. */
     if (!doubtful || sl_kafka_list_together(topic, &latest, 1, err))
         return sl_check_cancel(err);
-    SL_TRY(sl_kafka_list_offsets(topic, search->spec, false, &again, err));
+    SL_TRY(sl_kafka_list_offsets(topic, search->spec, &again, err));
     for (int i = 0; i < topic->partition_count; i++)
         if (may_hide_messages(extent, again, i) && latest->millis[i] >= search->spec)
             return SL_FAIL(err, SL_DATA,

@@ -62,7 +62,7 @@ static sl_status survey(finder *f, sl_error *err)
     if (request->begin.kind == SL_KAFKA_RESUME && request->group &&
         f->ledger->state == SL_LEDGER_NEW)
         SL_TRY(sl_kafka_group_offsets(topic, &f->of_group, err));
-    SL_TRY(sl_kafka_list_offsets(topic, RD_KAFKA_OFFSET_SPEC_LATEST, false, &extent->newest, err));
+    SL_TRY(sl_kafka_list_offsets(topic, RD_KAFKA_OFFSET_SPEC_LATEST, &extent->newest, err));
     sl_kafka_listing readable = {RD_KAFKA_OFFSET_SPEC_LATEST, .stable = request->read_committed};
     sl_kafka_listing *listings[3] = {&readable};
     size_t count = 1;
@@ -76,7 +76,7 @@ static sl_status survey(finder *f, sl_error *err)
     extent->readable = readable.offsets;
     for (int i = 0; i < topic->partition_count; i++)
         extent->readable[i] = SL_MIN(extent->readable[i], extent->newest[i]);
-    return sl_kafka_list_offsets(topic, RD_KAFKA_OFFSET_SPEC_EARLIEST, false, &extent->oldest, err);
+    return sl_kafka_list_offsets(topic, RD_KAFKA_OFFSET_SPEC_EARLIEST, &extent->oldest, err);
 }
 
 static sl_status check_stored(const finder *f, sl_error *err)

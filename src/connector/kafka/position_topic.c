@@ -14,8 +14,8 @@ static sl_status read_all(const sl_kafka_topic *topic, sl_bytes key, sl_buffer *
 {
     int64_t *begins = NULL;
     int64_t *ends = NULL;
-    SL_TRY(sl_kafka_list_offsets(topic, RD_KAFKA_OFFSET_SPEC_EARLIEST, false, &begins, err));
-    SL_TRY(sl_kafka_list_offsets(topic, RD_KAFKA_OFFSET_SPEC_LATEST, false, &ends, err));
+    SL_TRY(sl_kafka_list_offsets(topic, RD_KAFKA_OFFSET_SPEC_EARLIEST, &begins, err));
+    SL_TRY(sl_kafka_list_offsets(topic, RD_KAFKA_OFFSET_SPEC_LATEST, &ends, err));
     if (*begins >= *ends)
         return SL_OK;
     sl_kafka_range range = {0, *topic->leaders, *begins, *ends};

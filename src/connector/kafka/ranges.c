@@ -287,7 +287,7 @@ sl_status sl_kafka_advance_group(const sl_kafka_topic *topic, sl_kafka_ranges co
     int64_t *offsets = NULL;
     int64_t *newest = NULL;
     SL_TRY(sl_kafka_group_offsets(topic, &offsets, err));
-    SL_TRY(sl_kafka_list_offsets(topic, RD_KAFKA_OFFSET_SPEC_LATEST, false, &newest, err));
+    SL_TRY(sl_kafka_list_offsets(topic, RD_KAFKA_OFFSET_SPEC_LATEST, &newest, err));
     for (int i = 0; i < topic->partition_count; i++) {
         const bool unread = topic->only_partition >= 0 && i != topic->only_partition;
         const bool ahead = offsets[i] > ends[i] && offsets[i] <= newest[i];
