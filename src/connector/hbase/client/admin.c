@@ -89,6 +89,16 @@ static sl_status await_table(hb_cluster *cluster, const char *table, sl_error *e
     return status;
 }
 
+/* If that is why a call failed, adds the way out. */
+static bool explain_missing_namespace(sl_status status, sl_error *err)
+{
+    if (status == SL_OK || !strstr(err->message, "NamespaceNotFound"))
+        return false;
+    const sl_error cause = *err;
+    sl_error_set(err, "%s; run create_namespace in HBase's shell", cause.message);
+    return true;
+}
+
 sl_status hb_check_namespace(hb_cluster *cluster, const char *table, sl_error *err)
 {
     const char *colon = strchr(table, ':');
@@ -99,9 +109,7 @@ sl_status hb_check_namespace(hb_cluster *cluster, const char *table, sl_error *e
     sl_bytes answer = {0};
     pb_put_bytes(&request, 1, (sl_bytes){table, (size_t)(colon - table)});
     const sl_status status = ask(&master, "GetNamespaceDescriptor", &request, &answer, err);
-    if (status != SL_OK && strstr(err->message, "NamespaceNotFound"))
-        return SL_FAIL(err, status, "%s; run create_namespace in HBase's shell", err->message);
-    return sl_check_cancel(err);
+    return explain_missing_namespace(status, err) ? status : sl_check_cancel(err);
 }
 
 sl_status hb_create_table(hb_cluster *cluster, const char *table, hb_columns columns, hb_keys cuts,
@@ -123,7 +131,9 @@ sl_status hb_create_table(hb_cluster *cluster, const char *table, hb_columns col
     pb_end(&request, schema);
     for (size_t i = 0; i < cuts.count; i++)
         pb_put_bytes(&request, CUT, cuts.items[i]);
-    SL_TRY(carry_out(cluster, "CreateTable", &request, NONCES, err));
+    const sl_status status = carry_out(cluster, "CreateTable", &request, NONCES, err);
+    explain_missing_namespace(status, err);
+    SL_TRY(status);
     return await_table(cluster, table, err);
 }
 
