@@ -6,7 +6,7 @@ import pytest
 from hbase_jobs import STRICT, fill, numbered, read, reader, span, table_reader, writer
 
 from support.file_jobs import dead_letters
-from support.program import job
+from support.program import job, memory_cap
 
 ROWS = numbered(100)
 
@@ -40,6 +40,22 @@ def test_every_type(files, hbase, table):
             *[r"a\x5C\x00\xFF", None, 7, "c"],
         ]
     ]
+
+
+def test_a_row_past_the_limit_fails_the_job(sluice, files, hbase, table):
+    columns = [f"d:{number}" for number in range(8)]
+    for column in columns:
+        hbase.put(table, [("wide", column, b"x" * (9 << 20))])
+
+    def run(wanted):
+        content = job(*reader(hbase.config, table, *wanted), *files.txtfile(fileFormat="json"))
+        return sluice.run(content, **memory_cap(768))
+
+    run(columns).failed("64 MiB", table, "wide")
+    assert files.written() == []
+    run(columns[:7]).ok()
+    assert files.rows() == [["x" * (9 << 20)] * 7]
+    hbase.drop(table)
 
 
 def test_empty_missing_and_unlisted_cells(files, hbase, table):

@@ -134,14 +134,6 @@ def test_j7_a_bad_message_is_dirty_with_its_partition_and_offset(sluice, kafka):
         assert f"topic {topic.topic} partition 1 offset {offset}" in letters
 
 
-def test_a_large_message_arrives_and_one_past_the_limit_is_dirty(sluice, kafka):
-    topic = new_topic(sluice, kafka)
-    values = [b'{"id": %d%s}' % (n, b" " * size) for n, size in enumerate([5 << 20, 64 << 20, 0])]
-    kafka.produce(topic.topic, values)
-    assert topic.ids(dirty=1) == [0, 2]
-    assert "the limit is 64 MiB" in topic.result.output
-
-
 @pytest.mark.parametrize(
     ("reader", "words"),
     [

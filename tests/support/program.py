@@ -4,6 +4,7 @@ import itertools
 import json
 import os
 import re
+import resource
 import signal
 import subprocess
 from dataclasses import dataclass
@@ -28,6 +29,14 @@ def job(reader, reader_parameter, writer, writer_parameter, *, channel=1, **sett
         "writer": {"name": writer, "parameter": writer_parameter},
     }
     return {"job": {"setting": {"speed": {"channel": channel}, **setting}, "content": [content]}}
+
+
+def memory_cap(mebibytes):
+    """Keywords for a run that may take no more. Sanitizers reserve terabytes, so get no cap."""
+    if re.search(rb"__[at]san_init", BINARY.read_bytes()):
+        return {}
+    limit = mebibytes << 20
+    return {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_DATA, (limit, limit))}
 
 
 @dataclass

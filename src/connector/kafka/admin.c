@@ -51,7 +51,7 @@ static rd_kafka_topic_partition_list_t *list_partitions(const sl_kafka_topic *to
     return list;
 }
 
-static int64_t *no_offsets(const sl_kafka_topic *topic)
+int64_t *sl_kafka_no_offsets(const sl_kafka_topic *topic)
 {
     int64_t *offsets =
         sl_arena_alloc(topic->arena, (size_t)topic->partition_count, sizeof *offsets);
@@ -102,7 +102,7 @@ static sl_status list_together(const sl_kafka_topic *topic, sl_kafka_listing *co
     question *questions = sl_arena_alloc(topic->arena, count, sizeof *questions);
     for (size_t i = 0; i < count; i++) {
         sl_kafka_listing *listing = listings[i];
-        listing->offsets = no_offsets(topic);
+        listing->offsets = sl_kafka_no_offsets(topic);
         listing->millis =
             sl_arena_alloc(topic->arena, (size_t)topic->partition_count, sizeof *listing->millis);
         questions[i] = (question){topic,
@@ -271,7 +271,7 @@ static void send_group_read(const question *q, rd_kafka_AdminOptions_t *options)
 
 sl_status sl_kafka_group_offsets(const sl_kafka_topic *topic, int64_t **offsets, sl_error *err)
 {
-    *offsets = no_offsets(topic);
+    *offsets = sl_kafka_no_offsets(topic);
     const question q = {topic,
                         RD_KAFKA_ADMIN_OP_LISTCONSUMERGROUPOFFSETS,
                         send_group_read,

@@ -25,6 +25,9 @@ typedef struct sl_kafka_topic {
     int *leaders; /* Broker ids. */
 } sl_kafka_topic;
 
+/* SL_KAFKA_NO_OFFSET for each partition. */
+int64_t *sl_kafka_no_offsets(const sl_kafka_topic *topic);
+
 /* Also proves that the leaders can be reached. Never creates the topic. */
 sl_status sl_kafka_find_topic(sl_kafka_topic *topic, sl_error *err);
 

@@ -32,9 +32,7 @@ static sl_status index_listed(const finder *f, side *s, sl_error *err)
 {
     const sl_kafka_bound *bound = s->bound;
     const int count = f->topic->partition_count;
-    s->listed = new_offsets(f->topic);
-    for (int i = 0; i < count; i++)
-        s->listed[i] = SL_KAFKA_NO_OFFSET;
+    s->listed = sl_kafka_no_offsets(f->topic);
     for (size_t i = 0; i < bound->listed_count; i++) {
         if (bound->listed[i].partition >= count)
             return SL_FAIL(err, SL_CONFIG, "%s names partition %" PRId64 ", but the last is %d",

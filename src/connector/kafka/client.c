@@ -24,7 +24,7 @@ static const char *way_out(int code, const char *reason)
                "name the broker's host unless ssl.endpoint.identification.algorithm is empty";
     if (code == RD_KAFKA_RESP_ERR__BAD_MSG)
         return "; either security.protocol is wrong, this is not a Kafka port, or a batch of "
-               "messages is larger than 100 MB";
+               "messages is larger than the Kafka property receive.message.max.bytes allows";
     return "";
 }
 

@@ -22,7 +22,7 @@
 #define FETCH_MEMORY_BYTES (10 * SL_MIB)
 #define MESSAGE_OVERHEAD_BYTES 320
 /* The same for a distant broker. One more reply is then queued, to last out the round trip. */
-#define DISTANT_FETCH_MEMORY_BYTES (24 * SL_MIB)
+#define DISTANT_FETCH_MEMORY_BYTES (36 * SL_MIB)
 /* The rate at which a channel decodes, which a round trip's fetch has to feed. */
 #define WANTED_BYTES_PER_MICRO 1000
 /* Replies to measure. For a distant broker the first alone decides, until these correct it. */
@@ -233,7 +233,9 @@ static sl_status poll_messages(sl_kafka_consumer *c, sl_error *err)
         return SL_OK;
     }
     SL_TRY(sl_check_cancel(err));
-    SL_TRY(sl_kafka_client_check(&c->client, err));
+    SL_TRY_IN(sl_kafka_client_check(&c->client, err), err,
+              "while waiting for partition %d offset %" PRId64, c->active[0]->partition,
+              c->active[0]->begin);
     const int64_t before = sl_monotonic_millis();
     c->polled[0] = rd_kafka_consume_queue(c->client.queue, c->request->poll_millis);
     c->polled_count = c->polled[0] != NULL;
@@ -261,8 +263,13 @@ static sl_status fail_on(const rd_kafka_message_t *event, const sl_kafka_range *
         return SL_FAIL(err, SL_DATA,
                        "partition %d: offset %" PRId64 " was deleted while the job ran",
                        range->partition, range->begin);
-    return SL_FAIL(err, SL_IO, "partition %d offset %" PRId64 ": %s", range->partition,
-                   range->begin, rd_kafka_message_errstr(event));
+    /* librdkafka says the same of a zstd batch that outgrows its buffer. */
+    const char *way_out = event->err == RD_KAFKA_RESP_ERR__BAD_COMPRESSION
+                              ? "; if the batch unpacks to over 33 MB, raise the Kafka property "
+                                "receive.message.max.bytes to three times its size"
+                              : "";
+    return SL_FAIL(err, SL_IO, "partition %d offset %" PRId64 ": %s%s", range->partition,
+                   range->begin, rd_kafka_message_errstr(event), way_out);
 }
 
 sl_status sl_kafka_consumer_next(sl_kafka_consumer *c, const rd_kafka_message_t **message,

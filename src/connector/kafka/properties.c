@@ -2,8 +2,11 @@
 
 #include <fnmatch.h>
 #include <openssl/ssl.h>
+#include <stdlib.h>
 
 #include "sluice/log.h"
+
+#define USUAL_MAX_REPLY_BYTES 100000000
 
 typedef enum treatment {
     PASS,       /* Under the same name, or as `detail`. */
@@ -47,6 +50,7 @@ static const rule rules[] = {
     /* librdkafka's own spellings. */
     {"broker.address.family", PASS, NULL},
     {"debug", PASS, NULL},
+    {"receive.message.max.bytes", PASS, NULL},
     {"sasl.password", SECRET, NULL},
     {"sasl.username", PASS, NULL},
     {"ssl.ca.location", PASS, NULL},
@@ -146,6 +150,13 @@ static sl_status pass(const rule *found, sl_property property, rd_kafka_conf_t *
 {
     SL_AUTO(sl_buffer_free) sl_buffer ciphers = {0};
     const char *value = property.value;
+    /* Fetches are sized without regard to it. */
+    if (strcmp(property.key, "receive.message.max.bytes") == 0 &&
+        strtoll(value, NULL, 10) < USUAL_MAX_REPLY_BYTES) {
+        sl_log_ignored(SL_LOG_WARN, "%s is ignored; it can only be raised, from %d", property.key,
+                       USUAL_MAX_REPLY_BYTES);
+        return SL_OK;
+    }
     if (strcmp(property.key, "ssl.endpoint.identification.algorithm") == 0 && !*value)
         value = "none";
     else if (strcmp(property.key, "ssl.cipher.suites") == 0)

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/retry.h"
+#include "base/text.h"
 #include "connector/hbase/client/bytes.h"
 #include "connector/hbase/client/meta.h"
 #include "sluice/batch.h"
@@ -131,8 +132,9 @@ static sl_status take_row(hb_scanner *self, hb_row *row, sl_error *err)
         return hb_malformed("block of cells", err);
     row->bytes = size - left;
     if (row->bytes > SL_MAX_RECORD_BYTES)
-        return SL_FAIL(err, SL_DATA, "a row has more than %zu MiB; read fewer columns or versions",
-                       SL_MAX_RECORD_BYTES >> 20);
+        return SL_FAIL(err, SL_DATA,
+                       "the row %s has more than %zu MiB; read fewer columns or versions",
+                       sl_excerpt_of(row->cells->row).text, SL_MAX_RECORD_BYTES >> 20);
     row->count = is_whole ? self->row.size / sizeof(hb_cell) : 0;
     self->taken += is_whole ? row->bytes : 0;
     return SL_OK;
