@@ -153,7 +153,7 @@ def test_a_malformed_reply_is_an_error(files, hbase, proxy, table, method, damag
     fill(hbase, table, ROWS[:900])
     proxy.strike(method, 4, lambda forward: damage(forward()))
     plugins = load(files, proxy.config, table) if method == "Multi" else [scan(proxy.config, table)]
-    files.run(*plugins).failed(words)
+    files.run(*plugins, cap_mib=256).failed(words)
 
 
 def test_a_dead_quorum_or_a_wrong_root_is_a_prompt_error(files, hbase, closed_port):

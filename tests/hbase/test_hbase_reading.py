@@ -6,7 +6,7 @@ import pytest
 from hbase_jobs import STRICT, fill, numbered, read, reader, span, table_reader, writer
 
 from support.file_jobs import dead_letters
-from support.program import job, memory_cap
+from support.program import job
 
 ROWS = numbered(100)
 
@@ -42,14 +42,13 @@ def test_every_type(files, hbase, table):
     ]
 
 
-def test_a_row_past_the_limit_fails_the_job(sluice, files, hbase, table):
+def test_a_row_past_the_limit_fails_the_job(files, hbase, table):
     columns = [f"d:{number}" for number in range(8)]
     for column in columns:
         hbase.put(table, [("wide", column, b"x" * (9 << 20))])
 
     def run(wanted):
-        content = job(*reader(hbase.config, table, *wanted), *files.txtfile(fileFormat="json"))
-        return sluice.run(content, **memory_cap(768))
+        return files.run(reader(hbase.config, table, *wanted), cap_mib=768)
 
     run(columns).failed("64 MiB", table, "wide")
     assert files.written() == []

@@ -63,7 +63,8 @@ def test_encoding(files, hbase, table):
 def test_values_that_do_not_fit_are_dirty_once_and_never_wrap(files, hbase, table):
     rows = [["a", "32768", "1"], ["b", "1", "2147483648"], ["c", "x", "1.5"], ["d", "1", "2"]]
     rows += [["", "1", "1"], [None, "1", "1"], ["k" * 32768, "1", "1"], ["k" * 32767, "1", "1"]]
-    result = files.run(texts(files, rows), writer(hbase.config, table, "d:s short", "d:i int")).ok()
+    target = writer(hbase.config, table, "d:s short", "d:i int")
+    result = files.run(texts(files, rows), target, cap_mib=256).ok()
     assert list(hbase.rows(table)) == [b"d", b"k" * 32767]
     assert (result.report["written"], result.report["dirty"]) == (2, 6)
     reasons = " ".join(letter["reason"] for letter in dead_letters(result))
@@ -73,7 +74,7 @@ def test_values_that_do_not_fit_are_dirty_once_and_never_wrap(files, hbase, tabl
 
 def test_a_cell_past_the_limit_is_dirty(files, hbase, table):
     rows = [["big", "x" * (10 << 20)], ["fits", "x" * ((10 << 20) - 30)]]
-    result = files.run(texts(files, rows), writer(hbase.config, table, "d:v")).ok()
+    result = files.run(texts(files, rows), writer(hbase.config, table, "d:v"), cap_mib=256).ok()
     assert "hbase.client.keyvalue.maxsize" in dead_letters(result)[0]["reason"]
     assert [cell.row for cell in hbase.scan(table)] == [b"fits"]
     hbase.drop(table)

@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from support.program import job
+from support.program import job, memory_cap
 
 UUID = "[0-9a-f]{8}(_[0-9a-f]{4}){3}_[0-9a-f]{12}"
 
@@ -52,10 +52,11 @@ class Files:
     def hive(self, **keys):
         return "hdfswriter", self.txtfile(defaultFS="file:///")[1] | keys
 
-    def run(self, reader, writer=None, **setting):
+    def run(self, reader, writer=None, *, cap_mib=None, **setting):
         """Without a writer, the rows are kept for `rows`."""
         writer = writer or self.txtfile(fileFormat="json")
-        return self.sluice.run(job(*reader, *writer, **setting))
+        cap = memory_cap(cap_mib) if cap_mib else {}
+        return self.sluice.run(job(*reader, *writer, **setting), **cap)
 
     def check(self, reader, writer=None):
         return self.sluice.check(job(*reader, *(writer or self.txtfile())))
