@@ -108,3 +108,12 @@ def test_ctrl_c_ends_the_statement_and_not_the_session(terminal):
     session.type("SELECT 7 * 11;\r", "77", "sluice> ")
     session.process.send_signal(signal.SIGTERM)
     assert session.leave("") == 143
+
+
+def test_the_terminal_takes_keys_as_soon_as_the_prompt_shows(terminal):
+    """In line mode, it would swallow Ctrl-D."""
+    session = terminal()
+    for _ in range(2000):
+        assert not termios.tcgetattr(session.line)[3] & termios.ICANON
+        session.type("\r", "\n", "sluice> ")
+    assert session.leave(CTRL_D) == 0

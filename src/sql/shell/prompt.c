@@ -149,6 +149,8 @@ static void run_typed(prompt *p)
 /* False once the user has left. */
 static bool take_line(prompt *p)
 {
+    /* libedit may show the prompt before it leaves line mode, which loses a Ctrl-D in between. */
+    el_set(p->editor, EL_PREP_TERM, 1);
     int size = 0;
     const char *line = el_gets(p->editor, &size);
     if (!line || sl_cancelled()) {
