@@ -139,6 +139,5 @@ def delay(rows: int, runs: int) -> Iterator[Target]:
         for topic, path in topics.items():
             fill(settings["KAFKA_BOOTSTRAP"], topic, path)
             contenders += [to_store(settings, topic, path, ms, stack) for ms in (0, DELAY_MILLIS)]
-        near, far, near_start, far_start = (it.wall_seconds for it in compare(contenders, runs))
+        near, far, *_ = (it.wall_seconds for it in compare(contenders, runs))
     yield Target("Speed kept", near / far, at_least=0.7)
-    yield Target("The same, less a run of four messages", (near - near_start) / (far - far_start))

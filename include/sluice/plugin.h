@@ -11,9 +11,9 @@
  *   always:           end, for each configure that succeeded
  *
  * Transformers are configured first, bound before the reader is, and opened on each channel.
- * Job slots are called from one thread. Tasks run in parallel and only read the job. Splits,
- * receipts and positions are plain JSON text without secrets, so they can cross processes.
- * Slots marked optional may be NULL. docs/plugins.md is the guide. */
+ * Job slots, but for look_ahead, are called from one thread. Tasks run in parallel and only read
+ * the job. Splits, receipts and positions are plain JSON text without secrets, so they can cross
+ * processes. Slots marked optional may be NULL. docs/plugins.md is the guide. */
 #ifndef SLUICE_PLUGIN_H
 #define SLUICE_PLUGIN_H
 
@@ -162,6 +162,10 @@ typedef struct sl_writer {
      * may be repeated, and learns here if it has nothing left to do. The task stage never aborts.
      */
     sl_status (*join)(void *job, const char *state, bool *committed_before, sl_error *err);
+    /* Optional, for a distant target. A run calls it on a thread of its own while the reader
+     * connects, and waits for it before `connect`. It may read what `connect` and `prepare` will
+     * need. It changes nothing, leaves the context's arena alone, and heeds the cancel flag. */
+    void (*look_ahead)(void *job);
 } sl_writer;
 
 /* Takes the rows on which a transformer fails. For one call of `transform`. */

@@ -1,5 +1,7 @@
 #include "engine/job.h"
 
+#include "base/cancel.h"
+#include "base/errand.h"
 #include "engine/collector.h"
 #include "engine/job_columns.h"
 #include "engine/job_file.h"
@@ -149,7 +151,7 @@ static sl_status load_writer(loader *self, json_object *side, sl_error *err)
     sl_job *job = self->job;
     void *options = NULL;
     SL_TRY(check_keys(&self->parser, &side_keys, side, "writer", err));
-    SL_TRY(sl_find_writer(sl_value_get_text(side, "name"), &job->writer, err));
+    SL_TRY(sl_find_writer(sl_value_get_text(side, "name"), &job->arena, &job->writer, err));
     SL_TRY(parse_parameters(&self->parser, &job->writer->info, side, &options, err));
     return job->problems.size == 0 ? sl_job_configure_writer(job, options, err) : SL_OK;
 }
@@ -212,6 +214,29 @@ sl_status sl_job_connect_writer(sl_job *job, sl_error *err)
 sl_status sl_job_connect(sl_job *job, sl_error *err)
 {
     SL_TRY(sl_job_connect_reader(job, err));
+    SL_TRY(sl_job_connect_writer(job, err));
+    return sl_job_describe_columns(job, err);
+}
+
+static sl_status look_ahead(void *argument, sl_error *err)
+{
+    (void)err;
+    const sl_job *job = argument;
+    job->writer->look_ahead(job->writer_job);
+    return SL_OK;
+}
+
+sl_status sl_job_connect_to_run(sl_job *job, sl_error *err)
+{
+    if (!job->writer->look_ahead || job->settings.dry_run)
+        return sl_job_connect(job, err);
+    sl_errand ahead = {.call = look_ahead, .argument = job};
+    sl_errand_start(&ahead, true);
+    const sl_status status = sl_job_connect_reader(job, err);
+    if (status != SL_OK)
+        sl_cancel();
+    sl_errand_wait(&ahead, err);
+    SL_TRY(status);
     SL_TRY(sl_job_connect_writer(job, err));
     return sl_job_describe_columns(job, err);
 }

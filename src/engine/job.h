@@ -58,7 +58,9 @@ static inline const sl_field *sl_job_input(const sl_job *job)
 sl_status sl_job_load(sl_job *job, const char *path, const sl_job_request *request, sl_error *err);
 /* Finds the source and the target, and changes nothing. */
 sl_status sl_job_connect(sl_job *job, sl_error *err);
-/* Its first two steps. sl_job_describe_columns is the last. */
+/* The same when `prepare` is to follow: the writer looks ahead while the reader connects. */
+sl_status sl_job_connect_to_run(sl_job *job, sl_error *err);
+/* Their first two steps. sl_job_describe_columns is the last. */
 sl_status sl_job_connect_reader(sl_job *job, sl_error *err);
 sl_status sl_job_connect_writer(sl_job *job, sl_error *err);
 void sl_job_free(sl_job *job);

@@ -70,8 +70,8 @@ static bool has_required_slots(sl_plugin plugin)
         return size >= sizeof *reader && reader->configure && reader->split && reader->open &&
                reader->read && reader->close;
     case SL_WRITER:
-        return size >= sizeof *writer && writer->configure && writer->open && writer->write &&
-               writer->finish && writer->close && writer->commit;
+        return size >= offsetof(sl_writer, look_ahead) && writer->configure && writer->open &&
+               writer->write && writer->finish && writer->close && writer->commit;
     case SL_TRANSFORMER:
         return size >= sizeof *step && step->configure && step->bind && step->open &&
                step->transform && step->close;
@@ -237,11 +237,13 @@ sl_status sl_find_reader(const char *name, const sl_reader **reader, sl_error *e
     return SL_OK;
 }
 
-sl_status sl_find_writer(const char *name, const sl_writer **writer, sl_error *err)
+sl_status sl_find_writer(const char *name, sl_arena *arena, const sl_writer **writer, sl_error *err)
 {
     const sl_plugin_info *info = NULL;
     SL_TRY(find(name, SL_WRITER, &info, err));
-    *writer = (const sl_writer *)info;
+    /* One that was built for an earlier release lacks the last slots. */
+    sl_writer *whole = sl_arena_alloc(arena, 1, sizeof *whole);
+    *writer = memcpy(whole, info, SL_MIN(info->struct_size, sizeof *whole));
     return SL_OK;
 }
 

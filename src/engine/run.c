@@ -84,7 +84,7 @@ sl_status sl_run_plan(sl_run *run, sl_error *err)
     sl_log(SL_LOG_INFO, "job %s: %s to %s, channels %d, time zone %s", job->name,
            job->reader->info.name, job->writer->info.name, job->settings.channels,
            sl_zone_name(job->settings.rules.zone));
-    SL_TRY(sl_job_connect(run->job, err));
+    SL_TRY(sl_job_connect_to_run(run->job, err));
     if (job->settings.dry_run) {
         sl_log(SL_LOG_INFO, "dryRun: the job and its connections are in order; nothing was moved");
         return SL_OK;

@@ -1,9 +1,10 @@
 /* Publishes a commit's files, several at a time where each takes a round trip. */
 #include <pthread.h>
 #include <stdatomic.h>
-#include <stdlib.h>
 
 #include "storage/storage.h"
+
+enum { PUBLISHERS = 8 };
 
 typedef struct publication {
     sl_storage *storage;
@@ -36,8 +37,8 @@ sl_status sl_storage_publish(sl_storage *storage, const sl_staged *files, size_t
                              size_t *failed, sl_error *err)
 {
     publication all = {storage, files, count, .err = err};
-    const size_t wanted = SL_MIN(storage->publishers, count);
-    pthread_t *helpers = sl_alloc(wanted, sizeof *helpers);
+    const size_t wanted = storage->concurrent ? SL_MIN(PUBLISHERS, count) : 1;
+    pthread_t helpers[PUBLISHERS - 1];
     size_t started = 0;
     while (started + 1 < wanted &&
            pthread_create(&helpers[started], NULL, publish_the_rest, &all) == 0)
@@ -45,7 +46,6 @@ sl_status sl_storage_publish(sl_storage *storage, const sl_staged *files, size_t
     publish_the_rest(&all);
     for (size_t i = 0; i < started; i++)
         pthread_join(helpers[i], NULL);
-    free(helpers);
     *failed = all.failed;
     return all.status;
 }

@@ -1,6 +1,6 @@
 /* A folder on a disk, in HDFS or in a bucket. Paths are relative to it and use '/'. After
  * `connect`, uploads, downloads and sl_storage_stat may run on several threads at once; every other
- * call is for one thread at a time, unless `publishers` says otherwise. */
+ * call is for one thread at a time, unless `concurrent` says otherwise. */
 #ifndef SLUICE_STORAGE_STORAGE_H
 #define SLUICE_STORAGE_STORAGE_H
 
@@ -53,8 +53,10 @@ typedef struct sl_storage {
     bool read_only; /* Set before `connect`, which then asks for no right to write. */
     bool has_users;
     sl_login login;
-    bool immediate;    /* No call takes effect after it has failed or its process has died. */
-    size_t publishers; /* If `publish` may run on several threads: how many are worth having. */
+    bool immediate; /* No call takes effect after it has failed or its process has died. */
+    /* Each call takes a round trip, and all but `create` may run on several threads. No call uses
+     * the arena that the storage lives in. */
+    bool concurrent;
 } sl_storage;
 
 typedef struct sl_upload {
@@ -107,7 +109,10 @@ typedef struct sl_storage_ops {
      * outlast a power cut. */
     sl_status (*create)(sl_storage *storage, const char *path, const char *scratch,
                         sl_bytes content, bool durable, sl_error *err);
-    /* A missing file is no error. */
+    /* Optional. A quicker `create`, for a name that nobody else will use. */
+    sl_status (*create_unique)(sl_storage *storage, const char *path, sl_bytes content,
+                               sl_error *err);
+    /* In their order, or many at once. A missing file is no error. */
     sl_status (*remove)(sl_storage *storage, sl_strings paths, sl_error *err);
     sl_status (*stage)(sl_storage *storage, const char *path, const char *staging,
                        sl_upload **upload, sl_error *err);

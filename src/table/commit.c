@@ -41,23 +41,17 @@ sl_status sl_commit_recover(sl_storage *storage, sl_error *err)
     return SL_OK;
 }
 
-/* The log is read before the runs are listed, so every commit seen in it is complete afterwards. */
-sl_status sl_commit_catch_up(sl_commit *commit, bool *committed_before, sl_error *err)
+/* The log is read before the runs are listed, so every commit seen in it is complete once they
+ * have been recovered. */
+static sl_status read_log_and_runs(sl_commit *commit, sl_strings *runs, sl_error *err)
 {
-    bool log_moved = true;
-    for (int round = 0; log_moved && round < CATCH_UP_ROUNDS; round++) {
-        sl_strings runs = {0};
-        log_moved = false;
-        sl_record_free(&commit->latest);
-        SL_TRY(sl_commit_log_latest(commit->storage, commit->spec.writer, &commit->latest, err));
-        SL_TRY(sl_run_list(commit->storage, &commit->arena, &runs, err));
-        for (size_t i = 0; i < runs.count; i++) {
-            sl_run_end end = SL_RUN_OPEN;
-            if (!commit->run || strcmp(runs.items[i], commit->run) != 0)
-                SL_TRY(sl_run_recover(commit->storage, runs.items[i], true, &end, err));
-            log_moved |= end == SL_RUN_COMMITTED;
-        }
-    }
+    sl_record_free(&commit->latest);
+    SL_TRY(sl_commit_log_latest(commit->storage, commit->spec.writer, &commit->latest, err));
+    return sl_run_list(commit->storage, &commit->arena, runs, err);
+}
+
+static sl_status look_up_ids(const sl_commit *commit, bool *committed_before, sl_error *err)
+{
     *committed_before = false;
     const char *const ids[] = {commit->spec.run_id, commit->spec.content_id};
     for (size_t i = 0; i < SL_COUNT(ids) && !*committed_before; i++)
@@ -67,11 +61,40 @@ sl_status sl_commit_catch_up(sl_commit *commit, bool *committed_before, sl_error
     return SL_OK;
 }
 
+sl_status sl_commit_catch_up(sl_commit *commit, bool *committed_before, sl_error *err)
+{
+    bool log_moved = true;
+    for (int round = 0; log_moved && round < CATCH_UP_ROUNDS; round++) {
+        sl_strings runs = {0};
+        log_moved = false;
+        SL_TRY(read_log_and_runs(commit, &runs, err));
+        for (size_t i = 0; i < runs.count; i++) {
+            sl_run_end end = SL_RUN_OPEN;
+            if (!commit->run || strcmp(runs.items[i], commit->run) != 0)
+                SL_TRY(sl_run_recover(commit->storage, runs.items[i], true, &end, err));
+            log_moved |= end == SL_RUN_COMMITTED;
+        }
+    }
+    return look_up_ids(commit, committed_before, err);
+}
+
+/* With no run to recover, catching up only reads. */
+sl_status sl_commit_look_ahead(sl_commit *commit, sl_error *err)
+{
+    sl_strings runs = {0};
+    SL_TRY(read_log_and_runs(commit, &runs, err));
+    if (runs.count > 0)
+        return SL_OK;
+    SL_TRY(look_up_ids(commit, &commit->committed_before, err));
+    commit->caught_up = true;
+    return SL_OK;
+}
+
 static sl_status create_marker(sl_commit *commit, sl_error *err)
 {
     SL_AUTO(sl_record_free) json_object *marker = sl_rivals_new_marker(&commit->spec);
     /* A run with files and no marker is over, so the scratch file must not bear this run's id. */
-    const sl_status status = sl_record_create(
+    const sl_status status = sl_record_create_unique(
         commit->storage, sl_run_marker_path(&commit->arena, commit->run),
         sl_run_new_id(&commit->arena, NULL), marker, commit->spec.stage != SL_WHOLE_RUN, err);
     return status == SL_EXISTS ? SL_OK : status;
@@ -88,6 +111,7 @@ static sl_status announce(sl_commit *commit, sl_error *err)
         SL_TRY(create_marker(commit, err));
         SL_TRY(sl_run_list(commit->storage, &commit->arena, &runs, err));
         newest = runs.count > 0 ? runs.items[runs.count - 1] : commit->run;
+        commit->oldest = runs.count == 1 && strcmp(newest, commit->run) == 0;
         if (strcmp(newest, commit->run) <= 0)
             return SL_OK;
         SL_TRY(sl_run_clear(commit->storage, commit->run, err));
@@ -113,18 +137,25 @@ sl_status sl_commit_find_old_files(sl_commit *commit, const char *folder, json_o
     return SL_OK;
 }
 
+sl_status sl_commit_take_over(const sl_commit *commit, bool has_position, sl_error *err)
+{
+    return commit->oldest
+               ? SL_OK
+               : sl_rivals_settle(commit->storage, commit->run, &commit->spec, has_position, err);
+}
+
 static sl_status begin(sl_commit *commit, bool *committed_before, sl_error *err)
 {
-    SL_TRY(sl_commit_catch_up(commit, committed_before, err));
+    *committed_before = commit->committed_before;
+    if (!commit->caught_up)
+        SL_TRY(sl_commit_catch_up(commit, committed_before, err));
     if (*committed_before)
         return SL_OK;
     if (commit->spec.mode == SL_COMMIT_IF_EMPTY)
         SL_TRY(sl_commit_find_old_files(commit, "", NULL, err));
     SL_TRY(announce(commit, err));
     /* Clearing a rival drops every upload to its names, so this run's must begin afterwards. */
-    return commit->spec.one_name
-               ? sl_rivals_settle(commit->storage, commit->run, &commit->spec, false, err)
-               : SL_OK;
+    return commit->spec.one_name ? sl_commit_take_over(commit, false, err) : SL_OK;
 }
 
 sl_status sl_commit_begin(sl_commit *commit, bool *committed_before, sl_error *err)

@@ -1,6 +1,6 @@
 /* One run's change to a folder: write first, replace last. docs/commits.md has the protocol.
  *
- *   begin, {stage files, on any thread}..., finish or abort, free */
+ *   [look ahead], begin, {stage files, on any thread}..., finish or abort, free */
 #ifndef SLUICE_TABLE_COMMIT_H
 #define SLUICE_TABLE_COMMIT_H
 
@@ -41,6 +41,8 @@ sl_status sl_commit_recover(sl_storage *storage, sl_error *err);
 sl_commit *sl_commit_new(sl_storage *storage, sl_commit_spec spec);
 void sl_commit_free(sl_commit *commit);
 
+/* Optional, shortly before `begin`: does its reading, and changes nothing. */
+sl_status sl_commit_look_ahead(sl_commit *commit, sl_error *err);
 /* Completes interrupted commits, clears what dead runs left and announces this run. If it fails or
  * sets `committed_before`, there is nothing to abort. */
 sl_status sl_commit_begin(sl_commit *commit, bool *committed_before, sl_error *err);

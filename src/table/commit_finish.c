@@ -79,7 +79,7 @@ static sl_status draft_decision(sl_commit *commit, const sl_commit_file *files, 
         return SL_FAIL(err, SL_DATA, "the reader's position is not JSON: %s", position);
     if (parsed)
         json_object_object_add(decision, "position", parsed);
-    SL_TRY(sl_rivals_settle(commit->storage, commit->run, &commit->spec, position != NULL, err));
+    SL_TRY(sl_commit_take_over(commit, position != NULL, err));
     /* Without a position, this run does not depend on the commits that came since it began. */
     bool committed_meanwhile = false;
     const char *id = commit->spec.run_id ? commit->spec.run_id : commit->spec.content_id;

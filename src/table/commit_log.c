@@ -3,23 +3,25 @@
 #include "base/sha256.h"
 #include "table/log_hint.h"
 
-typedef struct log_view {
-    json_object *head; /* NULL if the log is empty. */
-    int64_t sequence;
-} log_view;
+enum { STORED_HINT = -1 };
 
-static void view_free(log_view *view)
+void sl_log_view_free(sl_log_view *view)
 {
     sl_record_free(&view->head);
 }
 
-sl_status sl_commit_log_newest(sl_storage *storage, int64_t *sequence, sl_error *err)
+static sl_status find_newest(sl_storage *storage, int64_t hint, int64_t *sequence, sl_error *err)
 {
-    int64_t hint = 0;
-    SL_TRY(sl_log_hint_find(storage, &hint, err));
+    if (hint == STORED_HINT)
+        SL_TRY(sl_log_hint_find(storage, &hint, err));
     SL_TRY(sl_record_last_number(storage, SL_LOG_FOLDER, hint, sequence, err));
     const bool hint_is_ahead = hint > 0 && *sequence == 0;
     return hint_is_ahead ? sl_record_last_number(storage, SL_LOG_FOLDER, 0, sequence, err) : SL_OK;
+}
+
+sl_status sl_commit_log_newest(sl_storage *storage, int64_t *sequence, sl_error *err)
+{
+    return find_newest(storage, STORED_HINT, sequence, err);
 }
 
 sl_status sl_commit_log_read(sl_storage *storage, int64_t sequence, json_object **record,
@@ -35,9 +37,10 @@ sl_status sl_commit_log_read(sl_storage *storage, int64_t sequence, json_object 
     return sl_record_damaged(storage, path, "it is not the record of that number", err);
 }
 
-static sl_status view_log(sl_storage *storage, log_view *view, sl_error *err)
+static sl_status view_log(sl_storage *storage, int64_t hint, sl_log_view *view, sl_error *err)
 {
-    SL_TRY(sl_commit_log_newest(storage, &view->sequence, err));
+    sl_log_view_free(view);
+    SL_TRY(find_newest(storage, hint, &view->sequence, err));
     if (view->sequence == 0)
         return SL_OK;
     SL_TRY(sl_commit_log_read(storage, view->sequence, &view->head, err));
@@ -46,6 +49,18 @@ static sl_status view_log(sl_storage *storage, log_view *view, sl_error *err)
                                 "the newest record in %s/" SL_LOG_FOLDER
                                 " went while it was being read; run again",
                                 storage->url);
+}
+
+/* The number of a record that came before the decision, or 0. */
+static int64_t known_before(const json_object *decision)
+{
+    return SL_MAX(sl_record_int(decision, "since"), sl_record_int(decision, "after"));
+}
+
+sl_status sl_commit_log_view(sl_storage *storage, const json_object *decision, sl_log_view *view,
+                             sl_error *err)
+{
+    return view_log(storage, known_before(decision), view, err);
 }
 
 static json_object *latest_of(const json_object *record, const char *writer)
@@ -68,8 +83,8 @@ bool sl_commit_log_takes(const json_object *decision)
 sl_status sl_commit_log_latest(sl_storage *storage, const char *writer, json_object **latest,
                                sl_error *err)
 {
-    SL_AUTO(view_free) log_view view = {0};
-    SL_TRY(view_log(storage, &view, err));
+    SL_AUTO(sl_log_view_free) sl_log_view view = {0};
+    SL_TRY(view_log(storage, STORED_HINT, &view, err));
     *latest = json_object_get(latest_of(view.head, writer));
     return SL_OK;
 }
@@ -133,7 +148,7 @@ static json_object *published_files(const json_object *decision)
     return files;
 }
 
-static json_object *writers_after(const log_view *view, const json_object *decision)
+static json_object *writers_after(const sl_log_view *view, const json_object *decision)
 {
     const char *writer = sl_record_text(decision, "writer");
     json_object *writers = NULL;
@@ -153,7 +168,7 @@ static json_object *writers_after(const log_view *view, const json_object *decis
     return writers;
 }
 
-static sl_status append(sl_storage *storage, const log_view *view, const json_object *decision,
+static sl_status append(sl_storage *storage, const sl_log_view *view, const json_object *decision,
                         sl_error *err)
 {
     static const char *const kept[] = {"writer",   "runId",      "contentId", "run",   "time",
@@ -184,8 +199,7 @@ static bool removes(const json_object *record, const char *path)
 static sl_status look_back(sl_storage *storage, const json_object *decision, const char *path,
                            int64_t *sequence, bool *pruned, sl_error *err)
 {
-    const int64_t known =
-        SL_MAX(sl_record_int(decision, "since"), sl_record_int(decision, "after"));
+    const int64_t known = known_before(decision);
     for (*pruned = false; *sequence > known; --*sequence) {
         SL_AUTO(sl_record_free) json_object *record = NULL;
         SL_TRY(sl_commit_log_read(storage, *sequence, &record, err));
@@ -210,14 +224,12 @@ sl_status sl_commit_log_shows(sl_storage *storage, const json_object *decision, 
     return SL_OK;
 }
 
-/* SL_EXISTS if the next number was taken meanwhile. */
-static sl_status try_to_enter(sl_storage *storage, const json_object *decision, int64_t *sequence,
-                              sl_error *err)
+/* SL_EXISTS if the next number has been taken since the view. */
+static sl_status try_to_enter(sl_storage *storage, const json_object *decision,
+                              const sl_log_view *view, int64_t *sequence, sl_error *err)
 {
-    SL_AUTO(view_free) log_view view = {0};
-    SL_TRY(view_log(storage, &view, err));
     if (sl_commit_log_fences(decision)) {
-        const json_object *latest = latest_of(view.head, sl_record_text(decision, "writer"));
+        const json_object *latest = latest_of(view->head, sl_record_text(decision, "writer"));
         const bool entered = sl_record_says(latest, "run", sl_record_text(decision, "run"));
         *sequence = entered ? sl_record_int(latest, "sequence") : 0;
         if (entered || sl_record_int(latest, "sequence") != sl_record_int(decision, "after"))
@@ -225,21 +237,23 @@ static sl_status try_to_enter(sl_storage *storage, const json_object *decision, 
     } else {
         /* If the log has been pruned since, one of all those runs has entered this decision. */
         bool pruned = false;
-        *sequence = view.sequence;
+        *sequence = view->sequence;
         SL_TRY(look_back(storage, decision, NULL, sequence, &pruned, err));
         if (*sequence > 0)
             return SL_OK;
     }
-    *sequence = view.sequence + 1;
-    return append(storage, &view, decision, err);
+    *sequence = view->sequence + 1;
+    return append(storage, view, decision, err);
 }
 
-sl_status sl_commit_log_enter(sl_storage *storage, const json_object *decision, int64_t *sequence,
-                              sl_error *err)
+sl_status sl_commit_log_enter(sl_storage *storage, const json_object *decision, sl_log_view *view,
+                              int64_t *sequence, sl_error *err)
 {
     /* Each lost race is another writer's commit. The bound is for a store that hides them. */
-    sl_status status = SL_EXISTS;
-    for (int attempt = 0; status == SL_EXISTS && attempt < SL_LOG_RECORDS_KEPT; attempt++)
-        status = try_to_enter(storage, decision, sequence, err);
+    sl_status status = try_to_enter(storage, decision, view, sequence, err);
+    for (int attempt = 1; status == SL_EXISTS && attempt < SL_LOG_RECORDS_KEPT; attempt++) {
+        SL_TRY(view_log(storage, view->sequence, view, err));
+        status = try_to_enter(storage, decision, view, sequence, err);
+    }
     return status;
 }

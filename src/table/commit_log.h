@@ -29,10 +29,22 @@ sl_status sl_commit_log_latest(sl_storage *storage, const char *writer, json_obj
 sl_status sl_commit_log_shows(sl_storage *storage, const json_object *decision, bool *shown,
                               sl_error *err);
 
+/* The end of the log at some moment. */
+typedef struct sl_log_view {
+    json_object *head; /* NULL if the log is empty. */
+    int64_t sequence;
+} sl_log_view;
+
+/* For sl_commit_log_enter, once the decision is stored. */
+sl_status sl_commit_log_view(sl_storage *storage, const json_object *decision, sl_log_view *view,
+                             sl_error *err);
+void sl_log_view_free(sl_log_view *view);
+
 /* Enters the decision and gives its number, or 0 if it is refused. Any number of processes may do
- * this for one decision while its run has a marker, and all get the same answer. */
-sl_status sl_commit_log_enter(sl_storage *storage, const json_object *decision, int64_t *sequence,
-                              sl_error *err);
+ * this for one decision while its run has a marker, and all get the same answer. The view is
+ * renewed if the log has moved on. */
+sl_status sl_commit_log_enter(sl_storage *storage, const json_object *decision, sl_log_view *view,
+                              int64_t *sequence, sl_error *err);
 
 /* Ids outlive the pruned log, each in a file that is found without a listing. */
 const char *sl_commit_log_id_path(sl_arena *arena, const char *writer, const char *id);

@@ -131,6 +131,16 @@ sl_status sl_record_create(sl_storage *storage, const char *path, const char *ru
                                 durable, err);
 }
 
+sl_status sl_record_create_unique(sl_storage *storage, const char *path, const char *run,
+                                  json_object *record, bool durable, sl_error *err)
+{
+    if (!storage->ops->create_unique)
+        return sl_record_create(storage, path, run, record, durable, err);
+    SL_AUTO(sl_buffer_free) sl_buffer text = {0};
+    sl_record_seal(record, &text);
+    return storage->ops->create_unique(storage, path, sl_buffer_bytes(&text), err);
+}
+
 const char *sl_record_numbered_path(sl_arena *arena, const char *folder, int64_t number)
 {
     return sl_arena_printf(arena, "%s%020" PRId64 ".json", folder, number);

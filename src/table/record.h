@@ -38,6 +38,9 @@ sl_status sl_record_read(sl_storage *storage, const char *path, json_object **re
 /* As the storage's `create`. Whatever a crash leaves is cleared with the files of `run`. */
 sl_status sl_record_create(sl_storage *storage, const char *path, const char *run,
                            json_object *record, bool durable, sl_error *err);
+/* The same for a name that nobody else will use. */
+sl_status sl_record_create_unique(sl_storage *storage, const char *path, const char *run,
+                                  json_object *record, bool durable, sl_error *err);
 /* Always SL_DATA. */
 sl_status sl_record_damaged(const sl_storage *storage, const char *path, const char *flaw,
                             sl_error *err);

@@ -32,6 +32,15 @@ const char *sl_run_new_staging_path(sl_arena *arena, const char *run);
 
 /* The ids of all runs that have a file, oldest first. */
 sl_status sl_run_list(sl_storage *storage, sl_arena *arena, sl_strings *runs, sl_error *err);
+sl_status sl_run_list_files(sl_storage *storage, const char *run, sl_arena *arena,
+                            sl_strings *paths, sl_error *err);
+
+/* The texts in the list `key`, or each entry's `member`. What is not a text gives "". */
+sl_strings sl_run_paths_in(sl_arena *arena, const json_object *decision, const char *key,
+                           const char *member);
+/* SL_DATA if it is another run's, or names a file outside the target. */
+sl_status sl_run_check_decision(const sl_storage *storage, const char *run,
+                                const json_object *decision, sl_error *err);
 
 /* These two give NULL if there is none. */
 sl_status sl_run_read_marker(sl_storage *storage, const char *run, json_object **marker,

@@ -126,6 +126,27 @@ def test_a_distant_broker_is_asked_for_more_at_a_time(backlog, kafka):
     assert max(sizes) > 3 * sizes[0]
 
 
+def test_a_distant_broker_is_dialled_while_the_offsets_are_looked_up(backlog, kafka):
+    def await_consumers(reply):
+        # The planner and both consumers each greet the address given, and then the leader.
+        wait_for(lambda: proxy.requests.count(API_VERSIONS) >= 6)
+        early.extend(proxy.requests)
+        return reply
+
+    early = []
+    with Proxy(kafka.bootstrap, on_nth(LIST_OFFSETS, {1}, await_consumers), delay=0.02) as proxy:
+        assert backlog.ids(server=proxy.address, channel=2) == list(range(BACKLOG))
+    assert API_VERSIONS in early and FETCH not in early
+
+
+@pytest.mark.parametrize("count", [0, 5, 4000], ids=["none", "short", "long"])
+def test_consumers_that_were_dialled_in_vain_change_nothing(sluice, kafka, count):
+    topic = new_topic(sluice, kafka, numbered(range(count)))
+    with Proxy(kafka.bootstrap, delay=0.02) as proxy:
+        assert topic.ids(server=proxy.address, channel=20) == list(range(count))
+    assert "WARN" not in topic.result.output
+
+
 def test_a_damaged_batch_fails_the_run(sluice, kafka):
     topic = new_topic(sluice, kafka, numbered([12345]))
     damage = on_nth(FETCH, from_on(0), lambda reply: reply.replace(b"12345", b"12346"))

@@ -141,10 +141,24 @@ def test_built_in_connectors_use_only_the_public_interface():
     assert of_program.isdisjoint(imports(*home.glob("obj/src/sql/hive/**/*.o")))
 
 
+@pytest.mark.parametrize(("size", "called"), [("160", False), ("sizeof(sl_writer)", True)])
+def test_a_writer_of_an_earlier_release_has_no_look_ahead(kit, size, called):
+    source = (TEMPLATES / "samplewriter" / "samplewriter.c").read_text()
+    slot = 'static void look(void *job) { (void)job; puts("looked ahead"); }\n'
+    start = "static const sl_writer writer = {"
+    source = source.replace(start, f"{slot}{start} .look_ahead = look,")
+    kit.compile("writer", source.replace("sizeof(sl_writer)", size))
+    reader = {"sliceRecordCount": 2, "column": [{"type": "string", "value": "hello"}]}
+    content = job("streamreader", reader, "samplewriter", {"path": str(kit.folder)})
+    result = kit.sluice.run(content, env=kit.env).ok()
+    assert (result.report["written"], "looked ahead" in result.stdout) == (2, called)
+
+
 def test_version_1_keeps_its_layout(kit):
     """Slots may be added, and then the registry must fill them in for plugins of these sizes."""
-    sizes = {"sl_reader": 120, "sl_writer": 160, "sl_transformer": 88, "sl_decoder": 72}
+    sizes = {"sl_reader": 120, "sl_writer": 168, "sl_transformer": 88, "sl_decoder": 72}
     sizes |= {"sl_module": 40, "sl_option": 88, "sl_field": 56, "sl_column": 120}
     sizes |= {"sl_cast_rules": 80, "sl_job_context": 112, "sl_message": 64, "sl_error": 2048}
     checks = [f'_Static_assert(sizeof({name}) == {size}, "");' for name, size in sizes.items()]
+    checks.append('_Static_assert(offsetof(sl_writer, look_ahead) == 160, "");')
     assert kit.compile("layout", "#include <sluice/decoder.h>\n" + "\n".join(checks)).exists()

@@ -30,6 +30,11 @@ typedef struct writer_job {
     sl_commit *commit;
     sl_table_layout layout;
     shared_file *shared;
+    struct {
+        bool done;
+        sl_status status;
+        sl_error failure;
+    } ahead; /* What looking ahead came to. */
 } writer_job;
 
 typedef struct writer_task {
@@ -143,10 +148,24 @@ sl_status sl_file_writer_configure(const sl_job_context *context,
     return SL_OK;
 }
 
+void sl_file_writer_look_ahead(void *state)
+{
+    writer_job *job = state;
+    if (!job->storage->concurrent)
+        return;
+    job->ahead.done = true;
+    job->ahead.status = job->storage->ops->connect(job->storage, &job->ahead.failure);
+    if (job->ahead.status == SL_OK)
+        job->ahead.status = sl_commit_look_ahead(job->commit, &job->ahead.failure);
+}
+
 sl_status sl_file_writer_connect(void *state, sl_error *err)
 {
     const writer_job *job = state;
-    return job->storage->ops->connect(job->storage, err);
+    if (!job->ahead.done)
+        return job->storage->ops->connect(job->storage, err);
+    *err = job->ahead.failure;
+    return job->ahead.status;
 }
 
 static sl_status explain_conflict(sl_status status, sl_error *err)

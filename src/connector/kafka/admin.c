@@ -157,6 +157,16 @@ sl_status sl_kafka_find_topic(sl_kafka_topic *topic, sl_error *err)
     return SL_OK;
 }
 
+/* librdkafka connects to a broker only when it has a request for it. */
+void sl_kafka_call_leaders(const sl_kafka_topic *topic, const sl_kafka_client *client)
+{
+    rd_kafka_topic_partition_list_t *all = list_partitions(topic, RD_KAFKA_OFFSET_SPEC_LATEST);
+    rd_kafka_queue_t *unread = rd_kafka_queue_new(client->handle);
+    rd_kafka_ListOffsets(client->handle, all, NULL, unread);
+    rd_kafka_queue_destroy(unread);
+    rd_kafka_topic_partition_list_destroy(all);
+}
+
 typedef struct topic_shape {
     int partitions, replicas;
 } topic_shape;

@@ -31,6 +31,9 @@ int64_t *sl_kafka_no_offsets(const sl_kafka_topic *topic);
 /* Also proves that the leaders can be reached. Never creates the topic. */
 sl_status sl_kafka_find_topic(sl_kafka_topic *topic, sl_error *err);
 
+/* Makes another client connect to the leaders. Does not wait, and learns nothing. */
+void sl_kafka_call_leaders(const sl_kafka_topic *topic, const sl_kafka_client *client);
+
 /* Creates it unless it exists, and finds it. -1 leaves a number to the broker. */
 sl_status sl_kafka_create_topic(sl_kafka_topic *topic, int partitions, int replicas, sl_error *err);
 

@@ -111,8 +111,8 @@ static void step(const scan *s, const rd_kafka_message_t *message)
 
 static sl_status walk_ranges(const scan *s, sl_kafka_ranges ranges, sl_error *err)
 {
-    sl_kafka_consumer *consumer = NULL;
-    sl_status status = sl_kafka_consumer_open(s->request, s->topic->conf, ranges, &consumer, err);
+    sl_kafka_consumer *consumer = sl_kafka_consumer_new(s->request, s->topic->conf);
+    sl_status status = sl_kafka_consumer_start(consumer, ranges, err);
     while (status == SL_OK && sl_kafka_consumer_remaining(consumer) > 0) {
         const rd_kafka_message_t *message = NULL;
         status = sl_kafka_consumer_next(consumer, &message, err);

@@ -309,24 +309,40 @@ int64_t sl_kafka_consumer_remaining(const sl_kafka_consumer *consumer)
     return consumer->remaining;
 }
 
-sl_status sl_kafka_consumer_open(const sl_kafka_request *request, const rd_kafka_conf_t *conf,
-                                 sl_kafka_ranges ranges, sl_kafka_consumer **consumer,
-                                 sl_error *err)
+sl_kafka_consumer *sl_kafka_consumer_new(const sl_kafka_request *request,
+                                         const rd_kafka_conf_t *conf)
 {
     sl_kafka_consumer *c = sl_alloc(1, sizeof *c);
     c->request = request;
     c->conf = conf;
+    return c;
+}
+
+static fetch_sizes first_sizes(int64_t partition)
+{
+    return (fetch_sizes){FIRST_FETCH_BYTES, partition, FIRST_FETCH_BYTES};
+}
+
+void sl_kafka_consumer_connect_ahead(sl_kafka_consumer *c, const sl_kafka_topic *topic)
+{
+    sl_error ignored; /* The start meets it again. */
+    if (connect_with(c, first_sizes(FIRST_FETCH_BYTES), &ignored) == SL_OK)
+        sl_kafka_call_leaders(topic, &c->client);
+}
+
+sl_status sl_kafka_consumer_start(sl_kafka_consumer *c, sl_kafka_ranges ranges, sl_error *err)
+{
     c->ranges = ranges;
     for (size_t i = 0; i < ranges.count; i++)
         c->remaining += ranges.items[i].end - ranges.items[i].begin;
-    const fetch_sizes sizes = {FIRST_FETCH_BYTES, partition_bytes(c, SL_KIB, FIRST_FETCH_BYTES),
-                               FIRST_FETCH_BYTES};
-    const sl_status status = connect_with(c, sizes, err);
-    if (status == SL_OK)
-        *consumer = c;
-    else
-        sl_kafka_consumer_close(c);
-    return status;
+    const int64_t partition = partition_bytes(c, SL_KIB, FIRST_FETCH_BYTES);
+    if (c->topic && partition == FIRST_FETCH_BYTES) {
+        c->seen.remaining_before = c->remaining;
+        return start_ranges(c, err);
+    }
+    /* With the sizes that were guessed ahead, short ranges would take a fetch each. */
+    disconnect(c);
+    return connect_with(c, first_sizes(partition), err);
 }
 
 void sl_kafka_consumer_close(sl_kafka_consumer *consumer)

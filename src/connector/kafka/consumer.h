@@ -8,11 +8,16 @@
 
 typedef struct sl_kafka_consumer sl_kafka_consumer;
 
-/* Borrows all three. The ranges are not empty, no two are of one partition, and they are used up
+/* Borrows both. */
+sl_kafka_consumer *sl_kafka_consumer_new(const sl_kafka_request *request,
+                                         const rd_kafka_conf_t *conf);
+/* Optional, before the start: connects to the topic's leaders, in the background. */
+void sl_kafka_consumer_connect_ahead(sl_kafka_consumer *consumer, const sl_kafka_topic *topic);
+/* Once. The ranges are borrowed and not empty, no two are of one partition, and they are used up
  * as messages are delivered. */
-sl_status sl_kafka_consumer_open(const sl_kafka_request *request, const rd_kafka_conf_t *conf,
-                                 sl_kafka_ranges ranges, sl_kafka_consumer **consumer,
-                                 sl_error *err);
+sl_status sl_kafka_consumer_start(sl_kafka_consumer *consumer, sl_kafka_ranges ranges,
+                                  sl_error *err);
+/* Takes NULL. */
 void sl_kafka_consumer_close(sl_kafka_consumer *consumer);
 
 /* The message lasts until the next call. It is NULL after a short wait in vain, or at the end. */

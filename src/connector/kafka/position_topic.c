@@ -25,9 +25,9 @@ static sl_status read_all(const sl_kafka_topic *topic, sl_bytes key, sl_buffer *
                                       .poll_millis = SL_KAFKA_POLL_MILLIS,
                                       .max_fetch_bytes = SL_MIB,
                                       .max_partition_fetch_bytes = SL_MIB};
-    SL_AUTO(close_consumer) sl_kafka_consumer *consumer = NULL;
-    SL_TRY(sl_kafka_consumer_open(&request, topic->conf, (sl_kafka_ranges){&range, 1}, &consumer,
-                                  err));
+    SL_AUTO(close_consumer)
+    sl_kafka_consumer *consumer = sl_kafka_consumer_new(&request, topic->conf);
+    SL_TRY(sl_kafka_consumer_start(consumer, (sl_kafka_ranges){&range, 1}, err));
     while (sl_kafka_consumer_remaining(consumer) > 0) {
         const rd_kafka_message_t *message = NULL;
         SL_TRY(sl_check_cancel(err));

@@ -9,6 +9,7 @@
 #include "rows.h"
 #include "sluice/log.h"
 #include "splits.h"
+#include "standby.h"
 
 typedef struct kafka_job {
     const sl_job_context *context;
@@ -19,6 +20,7 @@ typedef struct kafka_job {
     sl_kafka_client client;
     sl_kafka_topic topic;
     sl_kafka_selection selection;
+    sl_kafka_standby *standby; /* May be NULL. */
 } kafka_job;
 
 typedef struct kafka_task {
@@ -35,6 +37,7 @@ static void end_job(void *configured)
 {
     kafka_job *job = configured;
     sl_kafka_mapping_end(&job->mapping);
+    sl_kafka_standby_free(job->standby);
     sl_kafka_client_close(&job->client);
     rd_kafka_conf_destroy(job->conf);
 }
@@ -86,6 +89,8 @@ static sl_status split_topic(void *configured, sl_plan *plan, sl_error *err)
 {
     kafka_job *job = configured;
     sl_kafka_ledger ledger = {0};
+    if (job->context->stage == SL_WHOLE_RUN)
+        job->standby = sl_kafka_standby_new(&job->request, &job->topic, job->context->channels);
     TRY_ON_TOPIC(
         sl_kafka_read_ledger(&job->request, &job->topic, sl_plan_history(plan), &ledger, err), job,
         err);
@@ -120,13 +125,16 @@ static sl_status open_task(const void *configured, const char *split, sl_batch *
     const kafka_job *job = configured;
     kafka_task *task = sl_alloc(1, sizeof *task);
     task->job = job;
+    task->consumer = sl_kafka_standby_take(job->standby);
+    if (!task->consumer)
+        task->consumer = sl_kafka_consumer_new(&job->request, job->conf);
     sl_kafka_ranges ranges = {0};
     sl_status status = sl_kafka_parse_split(&task->arena, job->topic.id, split, &ranges, err);
     if (status == SL_OK)
         status = sl_kafka_rows_open(&task->rows, &job->mapping, &job->context->rules, batch,
                                     collector, err);
     if (status == SL_OK)
-        status = sl_kafka_consumer_open(&job->request, job->conf, ranges, &task->consumer, err);
+        status = sl_kafka_consumer_start(task->consumer, ranges, err);
     if (status == SL_OK)
         *opened = task;
     else

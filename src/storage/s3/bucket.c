@@ -7,7 +7,7 @@
 
 /* MinIO finds an upload only by its whole key, so each has a note: this, then its path. */
 #define NOTE_HEADING "sluice upload note 1\n"
-enum { KEYS_PER_DELETE = 1000, PUBLISH_CHECKS = 5, PUBLISHERS = 8 };
+enum { KEYS_PER_DELETE = 1000, PUBLISH_CHECKS = 5 };
 
 /* What the store does with a request to create an object only if it is absent. */
 typedef enum exclusion { UNTESTED, HONOURED, IGNORED, REFUSED } exclusion;
@@ -48,17 +48,11 @@ static sl_status test_exclusion(bucket_storage *bucket, sl_s3_request *request, 
     return SL_OK;
 }
 
-static sl_status bucket_create(sl_storage *storage, const char *path, const char *scratch,
-                               sl_bytes content, bool durable, sl_error *err)
+static sl_status bucket_create_unique(sl_storage *storage, const char *path, sl_bytes content,
+                                      sl_error *err)
 {
-    (void)scratch, (void)durable;
     bucket_storage *bucket = (bucket_storage *)storage;
     SL_AUTO(sl_buffer_free) sl_buffer key = {0};
-    bool exists = false;
-    if (bucket->exclusion != HONOURED)
-        SL_TRY(sl_storage_exists(storage, path, &exists, err));
-    if (exists)
-        return SL_FAIL(err, SL_EXISTS, "%s/%s exists already", storage->url, path);
     sl_s3_request request = {.method = "PUT",
                              .key = sl_s3_key_of(storage, path, &key),
                              .body = content,
@@ -67,6 +61,17 @@ static sl_status bucket_create(sl_storage *storage, const char *path, const char
                              .patience = storage->patience};
     return bucket->exclusion == UNTESTED ? test_exclusion(bucket, &request, err)
                                          : sl_s3_send(&bucket->folder.client, &request, err);
+}
+
+static sl_status bucket_create(sl_storage *storage, const char *path, const char *scratch,
+                               sl_bytes content, bool durable, sl_error *err)
+{
+    (void)scratch, (void)durable;
+    bool exists = false;
+    if (((bucket_storage *)storage)->exclusion != HONOURED)
+        SL_TRY(sl_storage_exists(storage, path, &exists, err));
+    return exists ? SL_FAIL(err, SL_EXISTS, "%s/%s exists already", storage->url, path)
+                  : bucket_create_unique(storage, path, content, err);
 }
 
 static sl_status remove_batch(sl_storage *storage, sl_strings paths, sl_error *err)
@@ -177,6 +182,7 @@ sl_status sl_s3_storage(sl_arena *arena, const char *scheme, const char *authori
         .find = sl_s3_find,
         .read = sl_s3_read,
         .create = bucket_create,
+        .create_unique = bucket_create_unique,
         .remove = bucket_remove,
         .stage = bucket_stage,
         .publish = bucket_publish,
@@ -190,7 +196,7 @@ sl_status sl_s3_storage(sl_arena *arena, const char *scheme, const char *authori
     pthread_mutex_init(&client->credentials.lock, NULL);
     client->is_oss = client->settings.aliyun;
     bucket->folder.base.ops = &ops;
-    bucket->folder.base.publishers = PUBLISHERS;
+    bucket->folder.base.concurrent = true;
     bucket->folder.base.bucket = &client->settings;
     bucket->folder.base.url =
         sl_arena_printf(arena, "%s://%s%s", scheme, client->settings.bucket, root);
