@@ -114,7 +114,7 @@ def test_a_coordinator_that_is_not_ready_is_asked_again(sluice, kafka, api, code
     assert group_offsets(kafka, group) == {0: 1}
 
 
-def test_a_distant_broker_is_asked_for_more_at_a_time(backlog, kafka):
+def distant_reply_sizes(backlog, kafka):
     sizes = []
 
     def measure(reply):
@@ -123,7 +123,17 @@ def test_a_distant_broker_is_asked_for_more_at_a_time(backlog, kafka):
 
     with Proxy(kafka.bootstrap, on_nth(FETCH, from_on(0), measure), delay=0.05) as proxy:
         assert backlog.ids(server=proxy.address) == list(range(BACKLOG))
+    return sizes
+
+
+def test_a_distant_broker_is_asked_for_more_at_a_time(backlog, kafka):
+    sizes = distant_reply_sizes(backlog, kafka)
     assert max(sizes) > 3 * sizes[0]
+
+
+def test_no_round_trip_to_a_distant_broker_is_idle_between_partitions(backlog, kafka):
+    has_messages = [size > 1000 for size in distant_reply_sizes(backlog, kafka)]
+    assert has_messages == sorted(has_messages, reverse=True)
 
 
 def test_a_distant_broker_is_dialled_while_the_offsets_are_looked_up(backlog, kafka):

@@ -1,5 +1,6 @@
 """What a run on an object store overlaps or leaves out, and the races that this must survive."""
 
+import random
 import signal
 import socket
 from collections import Counter
@@ -33,6 +34,23 @@ def test_a_run_makes_no_needless_request(sluice, proxied, proxy):
         ["initiate", "part", "complete"], 1
     )
     assert (proxied.ids(), proxied.leftovers()) == ([1], [])
+
+
+@pytest.mark.parametrize(("size", "together"), [("5M", 3), ("9M", 2)])
+def test_every_part_in_memory_is_sent_at_once(sluice, proxied, proxy, size, together):
+    generator = random.Random(1)
+    values = [generator.randbytes(2000).hex() for _ in range(7000)]
+    held = [proxy.inject("part", hold) for _ in range(together)]
+    column = [{"name": "id", "type": "string"}]
+    config = {"fs.oss.multipart.size": size}
+    running = sluice.start(proxied.job(values, column=column, config=config))
+    for part in held:
+        part.wait()
+    assert sum(request.operation == "part" for request in proxy.requests) == together
+    for part in reversed(held):
+        part.released.set()
+    running.wait().ok()
+    assert (proxied.ids(), proxied.leftovers()) == (sorted(values), [])
 
 
 def test_the_store_is_read_but_not_changed_while_the_reader_connects(sluice, proxied, proxy):

@@ -11,8 +11,10 @@
 #include "sluice/log.h"
 
 #define POLL_MESSAGES 512
-/* Further ranges are started while fewer offsets than this are under way. */
-#define LOOKAHEAD_OFFSETS 16384
+/* Further ranges are started while fewer offsets than this, or than the replies that a channel
+ * holds, are under way. Later than that, the queue would run dry before their first reply. */
+#define MIN_LOOKAHEAD_OFFSETS 16384
+#define HELD_REPLIES 3
 #define MAX_ACTIVE_RANGES 64
 
 /* Small enough to stay in the cache between the socket and the decoder. */
@@ -51,6 +53,7 @@ struct sl_kafka_consumer {
     sl_kafka_range *active[MAX_ACTIVE_RANGES];
     size_t active_count;
     int64_t remaining;
+    int64_t offsets_per_reply; /* 0 until the fetches are resized. */
 
     rd_kafka_message_t *polled[POLL_MESSAGES];
     size_t polled_count, taken;
@@ -98,7 +101,7 @@ static bool may_start_next(const sl_kafka_consumer *c)
     for (size_t i = 0; i < c->active_count; i++)
         under_way += c->active[i]->end - c->active[i]->begin;
     const int leader = c->active[c->active_count - 1]->leader;
-    return under_way < LOOKAHEAD_OFFSETS &&
+    return under_way < SL_MAX(MIN_LOOKAHEAD_OFFSETS, HELD_REPLIES * c->offsets_per_reply) &&
            (c->ranges.items[c->started].leader == leader || c->active[0]->leader == leader);
 }
 
@@ -189,6 +192,7 @@ static sl_status resize_fetches(sl_kafka_consumer *c, sl_error *err)
                                (int64_t)SL_MAX(wanted, memory / 2)};
     sl_log(SL_LOG_DEBUG, "kafkareader: fetching %" PRId64 " bytes at a time", reply);
     c->resized = true;
+    c->offsets_per_reply = (int64_t)(memory * offsets / unpacked);
     disconnect(c);
     return connect_with(c, sizes, err);
 }

@@ -5,7 +5,7 @@
 
 /* The end of a row group fills several small parts at once, and each costs a round trip. */
 #define MAX_SMALL_PART_BYTES (8 * SL_MIB)
-enum { SMALL_PARTS_IN_FLIGHT = 2 };
+enum { SMALL_PART_LANES = 3, LARGE_PART_LANES = 2 };
 
 /* Its thread's while it is in flight. */
 typedef struct part {
@@ -23,8 +23,7 @@ typedef struct multipart {
     sl_arena arena;
     sl_s3_client *client;
     const char *key, *id;
-    sl_buffer filling;
-    part lanes[SMALL_PARTS_IN_FLIGHT]; /* Taken in turn. */
+    part lanes[SMALL_PART_LANES]; /* Each in turn is filled and then sent. */
     int lane_count;
     int started, ended;
     sl_buffer token; /* The upload's id, then each part's ETag on a line of its own. */
@@ -64,23 +63,25 @@ static sl_status wait_for_parts(multipart *upload, int left, sl_error *err)
             upload->failure = oldest->failure;
         }
         sl_s3_reply_free(&oldest->reply);
+        oldest->bytes.size = 0;
     }
     if (upload->status != SL_OK)
         *err = upload->failure;
     return upload->status;
 }
 
-static sl_status start_part(multipart *upload, sl_error *err)
+static sl_status await_lane(multipart *upload, part **next, sl_error *err)
 {
-    SL_TRY(wait_for_parts(upload, upload->lane_count - 1, err));
+    *next = &upload->lanes[upload->started % upload->lane_count];
+    return wait_for_parts(upload, upload->lane_count - 1, err);
+}
+
+static sl_status start_part(multipart *upload, part *next, sl_error *err)
+{
     if (upload->started == SL_S3_MAX_PARTS)
         return SL_FAIL(err, SL_IO, "%s needs more than %d parts; raise the part size", upload->key,
                        SL_S3_MAX_PARTS);
-    part *next = &upload->lanes[upload->started % upload->lane_count];
-    const sl_buffer spent = next->bytes;
-    *next = (part){upload, upload->started + 1, .bytes = upload->filling};
-    upload->filling = spent;
-    upload->filling.size = 0;
+    *next = (part){upload, upload->started + 1, .bytes = next->bytes};
     if (pthread_create(&next->thread, NULL, send_part, next) != 0)
         return SL_FAIL(err, SL_IO, "cannot start a thread for the upload");
     upload->started++;
@@ -91,12 +92,14 @@ static sl_status upload_write(sl_upload *base, sl_bytes bytes, sl_error *err)
 {
     multipart *upload = (multipart *)base;
     while (bytes.size > 0) {
+        part *next = NULL;
+        SL_TRY(await_lane(upload, &next, err));
         const size_t full = sl_s3_part_size(upload->client->settings.part_bytes, upload->started);
-        const size_t taken = SL_MIN(bytes.size, full - upload->filling.size);
-        sl_buffer_append(&upload->filling, bytes.data, taken);
+        const size_t taken = SL_MIN(bytes.size, full - next->bytes.size);
+        sl_buffer_append(&next->bytes, bytes.data, taken);
         bytes = (sl_bytes){bytes.data + taken, bytes.size - taken};
-        if (upload->filling.size == full)
-            SL_TRY(start_part(upload, err));
+        if (next->bytes.size == full)
+            SL_TRY(start_part(upload, next, err));
     }
     return SL_OK;
 }
@@ -104,8 +107,10 @@ static sl_status upload_write(sl_upload *base, sl_bytes bytes, sl_error *err)
 static sl_status upload_finish(sl_upload *base, sl_buffer *token, sl_error *err)
 {
     multipart *upload = (multipart *)base;
-    if (upload->filling.size > 0 || upload->started == 0)
-        SL_TRY(start_part(upload, err));
+    part *last = NULL;
+    SL_TRY(await_lane(upload, &last, err));
+    if (last->bytes.size > 0 || upload->started == 0)
+        SL_TRY(start_part(upload, last, err));
     SL_TRY(wait_for_parts(upload, 0, err));
     sl_buffer_append(token, upload->token.data, upload->token.size);
     return SL_OK;
@@ -123,7 +128,6 @@ static void upload_close(sl_upload *base)
                                        .patience = SL_BRIEFLY};
         sl_s3_send(upload->client, &request, &ignored);
     }
-    sl_buffer_free(&upload->filling);
     for (int i = 0; i < upload->lane_count; i++)
         sl_buffer_free(&upload->lanes[i].bytes);
     sl_buffer_free(&upload->token);
@@ -151,8 +155,9 @@ sl_status sl_s3_upload_start(sl_s3_client *client, const char *key, sl_upload **
     multipart *upload = sl_alloc(1, sizeof *upload);
     upload->base.ops = &ops;
     upload->client = client;
-    upload->lane_count =
-        client->settings.part_bytes <= (int64_t)MAX_SMALL_PART_BYTES ? SMALL_PARTS_IN_FLIGHT : 1;
+    upload->lane_count = client->settings.part_bytes <= (int64_t)MAX_SMALL_PART_BYTES
+                             ? SMALL_PART_LANES
+                             : LARGE_PART_LANES;
     upload->key = sl_arena_copy(&upload->arena, sl_bytes_of(key));
     upload->id = sl_arena_copy(&upload->arena, sl_bytes_of(id));
     sl_buffer_append_text(&upload->token, id);

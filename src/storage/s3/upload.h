@@ -12,7 +12,7 @@ static inline size_t sl_s3_part_size(int64_t first_size, int parts_before)
     return (size_t)SL_MIN(first_size << (parts_before / 1000), 4096 * SL_MIB);
 }
 
-/* Holds the part that fills and those being sent: one, or two if they are small. */
+/* Holds two parts, or three if they are small. Each is sent as soon as it is full. */
 sl_status sl_s3_upload_start(sl_s3_client *client, const char *key, sl_upload **started,
                              sl_error *err);
 sl_status sl_s3_upload_complete(sl_s3_client *client, const char *key, const char *token,
