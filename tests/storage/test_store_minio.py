@@ -103,8 +103,9 @@ def test_a_large_file_goes_up_in_parts(sluice, proxied, proxy):
     values = [generator.randbytes(2000).hex() for _ in range(3000)]
     column = [{"name": "id", "type": "string"}]
     sluice.run(proxied.job(values, column=column)).ok()
-    sizes = [len(request.body) for request in proxy.requests if request.operation == "part"]
-    assert sizes[:-1] == [5 << 20] * 2
+    parts = [request for request in proxy.requests if request.operation == "part"]
+    parts.sort(key=lambda part: int(part.query["partNumber"]))  # They arrive in any order.
+    assert [len(part.body) for part in parts[:-1]] == [5 << 20] * 2
     assert proxied.ids() == sorted(values)
 
 
