@@ -151,7 +151,7 @@ static sl_status load_writer(loader *self, json_object *side, sl_error *err)
     sl_job *job = self->job;
     void *options = NULL;
     SL_TRY(check_keys(&self->parser, &side_keys, side, "writer", err));
-    SL_TRY(sl_find_writer(sl_value_get_text(side, "name"), &job->arena, &job->writer, err));
+    SL_TRY(sl_find_writer(sl_value_get_text(side, "name"), &job->writer, err));
     SL_TRY(parse_parameters(&self->parser, &job->writer->info, side, &options, err));
     return job->problems.size == 0 ? sl_job_configure_writer(job, options, err) : SL_OK;
 }

@@ -58,27 +58,45 @@ static const sl_plugin_info *plugin_at(const sl_module *module, sl_role role, si
     }
 }
 
+/* Of each role's struct: its size today, and up to the last slot that every plugin has. */
+static const struct {
+    size_t current, required;
+} sizes[] = {
+    [SL_READER] = {sizeof(sl_reader), offsetof(sl_reader, committed)},
+    [SL_WRITER] = {sizeof(sl_writer), offsetof(sl_writer, abort)},
+    [SL_TRANSFORMER] = {sizeof(sl_transformer), offsetof(sl_transformer, end)},
+    [SL_DECODER] = {sizeof(sl_decoder), offsetof(sl_decoder, end)},
+};
+
 static bool has_required_slots(sl_plugin plugin)
 {
+    if (plugin.info->struct_size < sizes[plugin.role].required)
+        return false;
     const sl_reader *reader = (const void *)plugin.info;
     const sl_writer *writer = (const void *)plugin.info;
     const sl_transformer *step = (const void *)plugin.info;
     const sl_decoder *decoder = (const void *)plugin.info;
-    const size_t size = plugin.info->struct_size;
     switch (plugin.role) {
     case SL_READER:
-        return size >= sizeof *reader && reader->configure && reader->split && reader->open &&
-               reader->read && reader->close;
+        return reader->configure && reader->split && reader->open && reader->read && reader->close;
     case SL_WRITER:
-        return size >= offsetof(sl_writer, look_ahead) && writer->configure && writer->open &&
-               writer->write && writer->finish && writer->close && writer->commit;
+        return writer->configure && writer->open && writer->write && writer->finish &&
+               writer->close && writer->commit;
     case SL_TRANSFORMER:
-        return size >= sizeof *step && step->configure && step->bind && step->open &&
-               step->transform && step->close;
+        return step->configure && step->bind && step->open && step->transform && step->close;
     default:
-        return size >= sizeof *decoder && decoder->configure && decoder->open && decoder->decode &&
-               decoder->close;
+        return decoder->configure && decoder->open && decoder->decode && decoder->close;
     }
+}
+
+/* A plugin that was built for an earlier release lacks the last slots. In its copy they are NULL.
+ * Like the plugin itself, the copy lives as long as the process. */
+static const sl_plugin_info *with_all_slots(sl_plugin plugin)
+{
+    static sl_arena copies;
+    const size_t size = sizes[plugin.role].current;
+    return memcpy(sl_arena_alloc(&copies, 1, size), plugin.info,
+                  SL_MIN(plugin.info->struct_size, size));
 }
 
 static sl_status check_outside(sl_plugin plugin, sl_error *err)
@@ -204,9 +222,12 @@ static sl_status look_through(search *self, const sl_plugin_info **info, sl_erro
     SL_AUTO(sl_arena_free) sl_arena arena = {0};
     const sl_plugins outside = list_outside(&arena);
     for (size_t i = 0; i < outside.count; i++) {
-        *info = outside.items[i].info;
-        if (is_wanted(self, (*info)->name, outside.items[i].role))
-            return check_outside(outside.items[i], err);
+        const sl_plugin plugin = outside.items[i];
+        if (!is_wanted(self, plugin.info->name, plugin.role))
+            continue;
+        SL_TRY(check_outside(plugin, err));
+        *info = with_all_slots(plugin);
+        return SL_OK;
     }
     const sl_status status = explain_absence(self, err);
     const sl_outside_files files = sl_outside_plugins();
@@ -237,13 +258,11 @@ sl_status sl_find_reader(const char *name, const sl_reader **reader, sl_error *e
     return SL_OK;
 }
 
-sl_status sl_find_writer(const char *name, sl_arena *arena, const sl_writer **writer, sl_error *err)
+sl_status sl_find_writer(const char *name, const sl_writer **writer, sl_error *err)
 {
     const sl_plugin_info *info = NULL;
     SL_TRY(find(name, SL_WRITER, &info, err));
-    /* One that was built for an earlier release lacks the last slots. */
-    sl_writer *whole = sl_arena_alloc(arena, 1, sizeof *whole);
-    *writer = memcpy(whole, info, SL_MIN(info->struct_size, sizeof *whole));
+    *writer = (const sl_writer *)info;
     return SL_OK;
 }
 

@@ -24,8 +24,7 @@ sl_status sl_list_plugins(sl_arena *arena, sl_plugins *plugins, sl_error *err);
 
 sl_status sl_find_plugin(const char *name, const sl_plugin_info **info, sl_error *err);
 sl_status sl_find_reader(const char *name, const sl_reader **reader, sl_error *err);
-sl_status sl_find_writer(const char *name, sl_arena *arena, const sl_writer **writer,
-                         sl_error *err);
+sl_status sl_find_writer(const char *name, const sl_writer **writer, sl_error *err);
 sl_status sl_find_transformer(const char *name, const sl_transformer **transformer, sl_error *err);
 
 #endif
