@@ -18,6 +18,12 @@ typedef struct duckdb_schema duckdb_schema;
 typedef struct duckdb_error duckdb_error;
 typedef void (*duckdb_release)(void *data);
 
+/* No compiler checks these declarations against the library, so no other version is used. Compare
+ * them with that release's duckdb.h before changing this. */
+#define DUCKDB_VERSION "v1.5.1"
+
+const char *duckdb_library_version(void);
+
 enum { DUCKDB_BIGINT = 5, DUCKDB_VARCHAR = 17 };
 
 duckdb_table_function *duckdb_create_table_function(void);

@@ -6,6 +6,7 @@
 
 #include "base/zone.h"
 #include "sluice/cancel.h"
+#include "sql/duckdb/c_api.h"
 #include "sql/duckdb/connection.h"
 #include "sql/duckdb/failure.h"
 #include "sql/duckdb/spell.h"
@@ -84,8 +85,21 @@ static const char *icu_zone_name(sl_arena *arena, const sl_zone *zone)
                            minutes / 60, minutes % 60);
 }
 
+static sl_status check_version(sl_error *err)
+{
+    const char *version = duckdb_library_version();
+    if (strcmp(version, DUCKDB_VERSION) == 0)
+        return SL_OK;
+    return SL_FAIL(err, SL_CONFIG,
+                   "libduckdb is %s, but this sluice is built for " DUCKDB_VERSION
+                   "; use the library that comes with sluice, and check LD_LIBRARY_PATH and "
+                   "LD_PRELOAD",
+                   version);
+}
+
 static sl_status start(duck *db, const sl_zone *zone, int threads, sl_error *err)
 {
+    SL_TRY(check_version(err));
     SL_TRY(duck_scratch_make(&db->arena, &db->scratch, err));
     SL_TRY(connect(db, threads, err));
     SL_TRY(start_watching(db, err));
