@@ -23,7 +23,7 @@ OF_GLIBC = re.compile(r"ld-linux|lib(c|dl|m|pthread|resolv|rt|util)\.so")
 NEUTRAL_PREFIX = b"/opt/sluice"
 
 FROM_BUILD = ["bin", "include", "lib/pkgconfig", "lib/sluice", "share/sluice"]
-FROM_CHECKOUT = ["LICENSE", "README.md", "README.zh-CN.md", "docs", "examples"]
+FROM_CHECKOUT = ["CHANGELOG.md", "LICENSE", "README.md", "README.zh-CN.md", "docs", "examples"]
 LOADED_BY_NAME = [
     "duckdb/extensions/*/*/httpfs.duckdb_extension",
     "lib/mariadb/libmariadb.so.3",

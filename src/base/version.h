@@ -1,6 +1,6 @@
 #ifndef SLUICE_BASE_VERSION_H
 #define SLUICE_BASE_VERSION_H
 
-#define SL_VERSION "0.1.0"
+#define SL_VERSION "0.2.0"
 
 #endif

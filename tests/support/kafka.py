@@ -5,7 +5,14 @@ import uuid
 from dataclasses import dataclass
 from functools import cached_property
 
-from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, Producer, TopicPartition
+from confluent_kafka import (
+    OFFSET_BEGINNING,
+    Consumer,
+    KafkaError,
+    Producer,
+    TopicCollection,
+    TopicPartition,
+)
 from confluent_kafka.admin import AdminClient, NewTopic
 
 from support.services import Service, wait_for
@@ -108,6 +115,10 @@ class Kafka(Service):
                 found.append(message)
         consumer.close()
         return found
+
+    def topic_id(self, topic):
+        found = self.admin.describe_topics(TopicCollection([topic]))[topic].result()
+        return str(found.topic_id)
 
     def led_partitions(self, topic):
         partitions = self.admin.list_topics(topic, timeout=60).topics[topic].partitions

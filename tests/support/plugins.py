@@ -34,8 +34,7 @@ class Kit:
         self.sluice.call("plugin", "new", name, cwd=self.plugins).ok()
         return self.plugins / name
 
-    def compile(self, name, source, *options):
-        include = BINARY.parents[1] / "include"
+    def compile(self, name, source, *options, include=BINARY.parents[1] / "include"):
         command = [COMPILER, "-shared", "-fPIC", *STRICT.split(), "-I", include, *options]
         output = self.plugins / f"{name}.so"
         subprocess.run([*command, "-xc", "-", "-o", output], input=source, text=True, check=True)

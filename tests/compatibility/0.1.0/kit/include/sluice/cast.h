@@ -1,0 +1,48 @@
+/* Conversions: the one way in which a source's value enters a column of the writer's type.
+ * Each call appends one value, or fails with SL_DATA and a reason that the caller prefixes with
+ * the field's name. Nothing is wrapped, rounded or guessed: what does not fit fails. */
+#ifndef SLUICE_CAST_H
+#define SLUICE_CAST_H
+
+#include "sluice/batch.h"
+#include "sluice/time.h"
+
+/* The job's `common.column` settings, which a reader's column may refine in a copy. */
+typedef struct sl_cast_rules {
+    const sl_zone *zone;
+    const sl_time_pattern *const *patterns; /* Tried in order, before the ISO 8601 spellings. */
+    size_t pattern_count;
+    sl_time_unit number_unit; /* What a number counts; unset leaves it to the field. */
+    /* Told of each time that loses a fraction, or its time of day, to its column. May be NULL. */
+    void (*on_cut_time)(void *observer);
+    void *observer;
+    /* How times are written as text, where the job says so. NULL keeps every digit, as ISO does. */
+    const sl_time_pattern *datetime_text, *date_text, *time_text;
+    const char
+        *byte_encoding; /* Of text as bytes, between transformers and writers. NULL is UTF-8. */
+} sl_cast_rules;
+
+/* Fails for a required field. */
+sl_status sl_append_null(sl_column *column, sl_error *err);
+sl_status sl_append_bool(sl_column *column, bool value, sl_error *err);
+sl_status sl_append_int(sl_column *column, int64_t value, const sl_cast_rules *rules,
+                        sl_error *err);
+sl_status sl_append_double(sl_column *column, double value, const sl_cast_rules *rules,
+                           sl_error *err);
+/* A decimal literal such as -1.50e3. Its digits never pass through a double on their way to an
+ * integer or a decimal, and a string column gets them as they stand. */
+sl_status sl_append_number(sl_column *column, sl_bytes literal, const sl_cast_rules *rules,
+                           sl_error *err);
+/* A number column gets epoch milliseconds. */
+sl_status sl_append_instant(sl_column *column, sl_instant time, const sl_cast_rules *rules,
+                            sl_error *err);
+/* Any bytes for a binary column; for the others UTF-8 text, which this checks and parses.
+ * Not for nested columns: see sl_append_text. */
+sl_status sl_append_scalar_text(sl_column *column, sl_bytes text, const sl_cast_rules *rules,
+                                sl_error *err);
+
+/* As sl_render_text, but dates and times have the job's patterns: DataX's Column.asString. */
+void sl_cast_to_text(const sl_column *column, size_t row, const sl_cast_rules *rules,
+                     sl_buffer *out);
+
+#endif
