@@ -7,6 +7,9 @@ PREFIX_DEPS := $(CURDIR)/.deps/build
 CC := $(PREFIX_DEPS)/bin/x86_64-conda-linux-gnu-gcc
 AR := $(CC)-ar
 PYTHON := .deps/python/bin/python
+# Tests often wait for a server, so one more worker than cores keeps the cores busy.
+WORKERS ?= $(shell expr $$(nproc) + 1)
+PYTEST = $(PYTHON) -m pytest --numprocesses=$(WORKERS) --maxprocesses=6 --durations=15
 
 OUT_release := build
 OUT_sanitize := build/sanitize
@@ -95,7 +98,7 @@ FUZZ_OPTIONS ?= -max_total_time=60
 
 PREFIX ?= /usr/local
 
-.PHONY: all dist install unit test test-arm run-emulated check lint format docs demo demo-changes bench faults fuzz run-fuzzers lint-flags clean always
+.PHONY: all dist install unit test test-all test-arm run-emulated check lint format docs demo demo-changes bench faults fuzz run-fuzzers lint-flags clean always
 .DELETE_ON_ERROR:
 .SECONDARY:
 .SECONDEXPANSION:
@@ -161,7 +164,17 @@ unit: $(UNIT_TESTS)
 
 test: all unit
 	@scripts/setup python
-	SLUICE_BIN=$(OUT)/bin/sluice $(PYTHON) -m pytest $(PYTEST_$(VARIANT)) $(ARGS)
+	SLUICE_BIN=$(OUT)/bin/sluice $(PYTEST) $(PYTEST_$(VARIANT)) $(ARGS)
+
+# What is slow and seldom breaks, so that .ci/run leaves it out. The benchmarks must still run and
+# agree with their peers; their figures mean nothing here.
+test-all: all
+	@scripts/setup python
+	$(PYTHON) -m pytest tests/package/check_install.py
+	$(MAKE) test VARIANT=threads
+	$(MAKE) test-arm
+	$(MAKE) fuzz FUZZ_OPTIONS='-seed=1 -runs=200000 -max_total_time=45'
+	$(MAKE) bench ARGS='--rows 20000 --runs 1 --without spark'
 
 # The decoder's and the encoder's tests, on the NEON code.
 test-arm:
@@ -171,12 +184,12 @@ test-arm:
 run-emulated: $(OUT)/bin/sluice $(OUT)/lib/sluice/file.so unit
 	@printf '#!/bin/sh\nexec %s "$$@"\n' '$(EMULATOR) $(CURDIR)/$<' > $(OUT)/bin/emulated
 	@chmod +x $(OUT)/bin/emulated
-	SLUICE_BIN=$(OUT)/bin/emulated $(PYTHON) -m pytest -q -m 'not slow' $(ARGS) \
+	SLUICE_BIN=$(OUT)/bin/emulated $(PYTEST) -q -m 'not slow' $(ARGS) \
 		$(addprefix tests/format/test_,json_records.py random_records.py parquet_files.py)
 
 check: all unit
 	scripts/lint --changed
-	SLUICE_BIN=$(OUT)/bin/sluice $(PYTHON) -m pytest -q -m 'not slow' $(ARGS)
+	SLUICE_BIN=$(OUT)/bin/sluice $(PYTEST) -q -m 'not slow' $(ARGS)
 
 lint:
 	scripts/lint

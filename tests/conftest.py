@@ -4,10 +4,11 @@ import os
 import socket
 
 import pytest
+import xdist
 
 pytest.register_assert_rewrite("support")
 
-from support import parquet  # noqa: E402
+from support import parquet, scheduling  # noqa: E402
 from support.databases import Mysql, Postgres  # noqa: E402
 from support.file_jobs import Files  # noqa: E402
 from support.hbase import Hbase  # noqa: E402
@@ -17,9 +18,12 @@ from support.kafka import Kafka  # noqa: E402
 from support.minio import Minio  # noqa: E402
 from support.plugins import Kit  # noqa: E402
 from support.program import Sluice  # noqa: E402
+from support.services import services  # noqa: E402
 from support.sql import Sql  # noqa: E402
 
-SLOW_FIXTURES = set("hbase hdfs hive hive4 kerberos kafka minio mysql postgres spark".split())
+# These also run on the optimised build, where CI runs all others only under the sanitizers.
+OPTIMISED_FOLDERS = {"format", "package", "pipelines", "setup"}
+RUNNING_BEFORE = pytest.StashKey[set]()
 
 # These run job files that are not part of the project, from the folder that SLUICE_SHARED names.
 collect_ignore_glob = [] if os.environ.get("SLUICE_SHARED") else ["*_shared.py"]
@@ -28,8 +32,27 @@ collect_ignore_glob = [] if os.environ.get("SLUICE_SHARED") else ["*_shared.py"]
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        if SLOW_FIXTURES.intersection(item.fixturenames):
-            item.add_marker(pytest.mark.slow)
+        scheduling.assign(item)
+        if item.path.parent.name in OPTIMISED_FOLDERS:
+            item.add_marker(pytest.mark.optimised)
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_runtest_protocol(item):
+    with scheduling.servers_held(item):
+        return (yield)
+
+
+def pytest_sessionstart(session):
+    session.stash[RUNNING_BEFORE] = scheduling.running_servers()
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_sessionfinish(session):
+    """Workers leave the servers running for each other."""
+    started = scheduling.running_servers() - session.stash[RUNNING_BEFORE]
+    if started and not xdist.is_xdist_worker(session):
+        services("down", *started)
 
 
 @pytest.fixture(autouse=True)
@@ -63,49 +86,49 @@ def sql(sluice, tmp_path):
 
 @pytest.fixture(scope="session")
 def kerberos():
-    with Kerberos() as server:
+    with Kerberos(keep=True) as server:
         yield server
 
 
 @pytest.fixture(scope="session")
 def kafka():
-    with Kafka() as server:
+    with Kafka(keep=True) as server:
         yield server
 
 
 @pytest.fixture(scope="session")
 def hbase():
-    with Hbase() as server:
+    with Hbase(keep=True) as server:
         yield server
 
 
 @pytest.fixture(scope="session")
 def hdfs():
-    with Hdfs() as server:
+    with Hdfs(keep=True) as server:
         yield server
 
 
 @pytest.fixture(scope="session")
 def hive():
-    with Hive() as server:
+    with Hive(keep=True) as server:
         yield server
 
 
 @pytest.fixture(scope="session")
 def minio():
-    with Minio() as server:
+    with Minio(keep=True) as server:
         yield server
 
 
 @pytest.fixture(scope="session")
 def mysql():
-    with Mysql() as server:
+    with Mysql(keep=True) as server:
         yield server
 
 
 @pytest.fixture(scope="session")
 def postgres():
-    with Postgres() as server:
+    with Postgres(keep=True) as server:
         yield server
 
 
@@ -122,7 +145,9 @@ def spark(tmp_path_factory, hive):
     session.close()
 
 
-@pytest.fixture(params=["pyarrow", "duckdb", pytest.param("spark", marks=pytest.mark.slow)])
+@pytest.fixture(
+    params=["pyarrow", "duckdb", pytest.param("spark", marks=pytest.mark.uses("spark"))]
+)
 def read_parquet(request):
     """Runs the test once with each reader."""
     if request.param == "spark":

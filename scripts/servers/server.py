@@ -98,7 +98,10 @@ class Server(abc.ABC):
         return {}
 
     def saved_settings(self) -> dict[str, str]:
-        return json.loads(self._settings_file.read_text()) if self._settings_file.exists() else {}
+        try:
+            return dict(json.loads(self._settings_file.read_text()))
+        except FileNotFoundError:
+            return {}
 
     def is_running(self) -> bool:
         return self._pid() is not None
@@ -116,7 +119,10 @@ class Server(abc.ABC):
     def create(self) -> None:
         self.down()
         self.folder.mkdir()
-        self._settings_file.write_text(json.dumps(self.configure()))
+        # Another process may be reading the settings of all servers.
+        draft = self.folder / "settings.draft"
+        draft.write_text(json.dumps(self.configure()))
+        draft.replace(self._settings_file)
 
     def down(self) -> None:
         self.kill()

@@ -38,7 +38,12 @@ class SnapshotTarget:
         return [{name: value for name, value in row.items() if value is not None} for row in rows]
 
 
-@pytest.fixture(params=["hbase", "salted", "snapshot"])
+@pytest.fixture(
+    params=[
+        *(pytest.param(name, marks=pytest.mark.uses("hbase")) for name in ("hbase", "salted")),
+        "snapshot",
+    ]
+)
 def after(request, feed):
     """Sends messages, spread over the partitions, applies them and gives the target's rows."""
     if request.param == "snapshot":
@@ -63,7 +68,7 @@ def truncate(position):
     return canal_json("TRUNCATE", position, None, isDdl=True).replace("[null]", "null")
 
 
-def test_b1_c2_c4_the_highest_position_wins_in_any_order(after):
+def test_the_highest_position_wins_in_any_order(after):
     history = [
         canal_json("INSERT", 10, row(1, a="first", b="gone")),
         canal_json("DELETE", 11, row(1)),
@@ -75,25 +80,25 @@ def test_b1_c2_c4_the_highest_position_wins_in_any_order(after):
     assert after(history[0], history[3]) == [row(1, a="second")]
 
 
-def test_c5_a_key_that_changes_twice_leaves_the_last(after):
+def test_a_key_that_changes_twice_leaves_the_last(after):
     assert after(canal_json("UPDATE", 30, row(3, a="v"), row(2))) == [row(3, a="v")]
     earlier = [canal_json("UPDATE", 20, row(2, a="v"), row(1)), canal_json("INSERT", 10, row(1))]
     assert after(*earlier) == [row(3, a="v")]
 
 
-def test_b2_c6_null_empty_and_absent_differ(after):
+def test_null_empty_and_absent_differ(after):
     after(canal_json("INSERT", 10, row(1, a="a", b="b", c="c")))
     assert after(canal_json("UPDATE", 20, row(1, a=None, b=""))) == [row(1, b="", c="c")]
 
 
-def test_c9_a_truncate_removes_what_came_before_even_if_that_comes_late(after):
+def test_a_truncate_removes_what_came_before_even_if_that_comes_late(after):
     other = canal_json("INSERT", 5, row(7), table="t2")
     after(canal_json("INSERT", 10, row(1, a="old")), canal_json("INSERT", 11, row(2)), other)
     assert after(canal_json("INSERT", 30, row(1)), truncate(20)) == [row(1), row(7)]
     assert after(canal_json("INSERT", 12, row(3))) == [row(1), row(7)]
 
 
-def test_b4_composite_and_binary_keys_do_not_collide(feed, hbase):
+def test_composite_and_binary_keys_do_not_collide(feed, hbase):
     keys = [("a.b", "c"), ("a", "b.c"), ("\xff", "\0")]
     more = {"pkNames": ["x", "y"], "mysqlType": {"x": "varbinary(9)", "y": "varchar(9)"}}
     feed.kafka.produce(
@@ -127,7 +132,7 @@ def test_keys_that_do_not_go_with_changes(feed, hbase, keys, words):
     feed.sluice.check(feed.hbase_job(hbase, **keys)).failed(words)
 
 
-def test_h5_the_rows_that_changed_in_a_time_range_with_deletes_marked(feed, hbase, files):
+def test_the_rows_that_changed_in_a_time_range_with_deletes_marked(feed, hbase, files):
     second_day = {"es": 1556668800000 + 86400000}
     messages = [canal_json("INSERT", n, row(n, a="v")) for n in (1, 2, 3)]
     messages += [canal_json("UPDATE", 8, row(2, a="w"), **second_day)]
@@ -147,7 +152,7 @@ def test_h5_the_rows_that_changed_in_a_time_range_with_deletes_marked(feed, hbas
     assert export(changeFamily="c", changedBefore="2019-05-02 08:00:00") == [["1", "v"]]
 
 
-def test_c8_h5_a_log_by_day_whose_shards_gain_a_column_in_turn(feed, read_parquet):
+def test_a_log_by_day_whose_shards_gain_a_column_in_turn(feed, read_parquet):
     feed.create("log", "id int", "PARTITIONED BY (dt string)")
     types = {"mysqlType": {"id": "int", "Sum": "decimal(9,2)"}}
     messages = [
@@ -169,7 +174,7 @@ def test_c8_h5_a_log_by_day_whose_shards_gain_a_column_in_turn(feed, read_parque
 
 
 @pytest.mark.parametrize("mode", ["changelog", "snapshot"])
-def test_c8_a_value_that_does_not_fit_stops_with_its_position(feed, mode):
+def test_a_value_that_does_not_fit_stops_with_its_position(feed, mode):
     feed.create("t", "id int, a int")
     feed.kafka.produce(feed.topic, [canal_json("INSERT", 77, row(1, a="text", b="b"))])
     feed.to_table("t", mode).failed("shop.t at binlog.000001 offset 77", "column a")
@@ -180,7 +185,7 @@ def test_c8_a_value_that_does_not_fit_stops_with_its_position(feed, mode):
     assert feed.select("FROM t") == [[1, "text"]]
 
 
-def test_b7_h5_each_day_has_the_table_as_of_its_run(feed):
+def test_each_day_has_the_table_as_of_its_run(feed):
     feed.create("days", "id int, at date", "PARTITIONED BY (dt string)")
     feed.to_table("days", "snapshot").failed("one partition")
     runs = [

@@ -70,7 +70,7 @@ def brief(changes):
 
 
 @pytest.mark.parametrize("encoder", ["canal-protobuf", "canal-json"])
-def test_c7_snapshot_and_stream_give_each_type_the_same_text(shop, files, encoder):
+def test_snapshot_and_stream_give_each_type_the_same_text(shop, files, encoder):
     shop.decoding = {"decoder": encoder}
     columns = ", ".join(f"c{n} {kind}" for n, kind in enumerate(TYPES))
     shop.sql(f"CREATE TABLE t (id int PRIMARY KEY, {columns})")
@@ -93,7 +93,7 @@ def test_c7_snapshot_and_stream_give_each_type_the_same_text(shop, files, encode
         assert change["types"] == found[0]["types"]
 
 
-def test_c5_c9_only_committed_rows_of_the_chosen_tables(shop, files):
+def test_only_committed_rows_of_the_chosen_tables(shop, files):
     shop.sql(TABLE, "CREATE TABLE other (id int)")
     shop.capture().ok()
     shop.sql("INSERT INTO t VALUES (1, 'a')", "INSERT INTO other VALUES (1)", "FLUSH BINARY LOGS")
@@ -129,7 +129,7 @@ def test_tables_by_range_and_pattern_and_a_new_shard(shop, files):
     assert found == {"order_0", "order_1", "user_a", "user_b"}
 
 
-def test_c3_a_snapshot_under_writes_has_no_gap_and_no_overlap(shop, files):
+def test_a_snapshot_under_writes_has_no_gap_and_no_overlap(shop, files):
     shop.sql(TABLE)
     enough = threading.Event()
 
@@ -153,7 +153,7 @@ def test_c3_a_snapshot_under_writes_has_no_gap_and_no_overlap(shop, files):
     assert found == [number for (number,) in shop.sql("SELECT id FROM t ORDER BY id")]
 
 
-def test_c9_a_purged_position_fails_and_a_new_snapshot_mends_it(shop):
+def test_a_purged_position_fails_and_a_new_snapshot_mends_it(shop):
     shop.sql(TABLE, "INSERT INTO t VALUES (1, 'a'), (2, 'b')")
     shop.capture().ok()
     shop.sql("DELETE FROM t WHERE id = 1", "FLUSH BINARY LOGS")

@@ -77,7 +77,7 @@ def test_nested_repeated_and_map_fields_are_columns(feed, files, send, read_parq
     ]
 
 
-def test_c1_a_field_mapping_makes_changes_of_an_in_house_message(feed, send):
+def test_a_field_mapping_makes_changes_of_an_in_house_message(feed, send):
     def image(side, key, value):
         return f'{side} {{ name: "id" value: "{key}" key: true }} {side} {{ name: "v" {value} }}'
 

@@ -1,4 +1,4 @@
-"""`sluice check` on every published job (O6)."""
+"""`sluice check` on every published job."""
 
 import json
 import socket
@@ -27,7 +27,7 @@ def test_nothing_that_datax_accepts_is_refused():
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_o6_a_job_passes_or_the_cause_is_named(sluice, name):
+def test_a_job_passes_or_the_cause_is_named(sluice, name):
     verdict = verdict_of(sluice, Job(name))
     assert verdict["ok"] == (name not in REFUSED), verdict
     if name in REFUSED:
@@ -35,7 +35,7 @@ def test_o6_a_job_passes_or_the_cause_is_named(sluice, name):
         assert any(words in finding for finding in verdict[kind]), verdict
 
 
-def test_o6_check_contacts_no_server_and_writes_nothing(sluice, tmp_path):
+def test_check_contacts_no_server_and_writes_nothing(sluice, tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as listener:
         port = listener.getsockname()[1]
         for name in sorted(set(NAMES) - set(REFUSED)):

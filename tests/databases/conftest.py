@@ -10,7 +10,7 @@ from support.program import job
 
 
 @pytest.fixture(
-    params=[pytest.param(name, marks=pytest.mark.slow) for name in ("mysql", "postgres")]
+    params=[pytest.param(name, marks=pytest.mark.uses(name)) for name in ("mysql", "postgres")]
 )
 def database(request):
     """Runs the test once with each server."""

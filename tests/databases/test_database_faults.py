@@ -109,7 +109,7 @@ def start_through(jobs, database, side, url):
 
 
 @pytest.mark.parametrize("side", ["reader", "writer"])
-def test_r5_a_silent_server_is_named(jobs, database, side):
+def test_a_silent_server_is_named(jobs, database, side):
     with Relay(database.port, 500_000, stall=True) as relay:
         running = start_through(jobs, database, side, address(database, relay.port, True, 2))
         running.wait().failed(f"{database.scheme}{side}: 127.0.0.1:{relay.port}", "has stalled")

@@ -48,7 +48,7 @@ def test_table_ranges_over_several_connections(jobs, database):
 
 
 @pytest.mark.parametrize("channels", [1, 2, 7])
-def test_r1_an_integer_split_gives_every_row_once(jobs, database, channels):
+def test_an_integer_split_gives_every_row_once(jobs, database, channels):
     keys = [None, None, -(2**63), 2**63 - 1, 0, 0, *range(-50, 50), *(n * 2**59 for n in range(15))]
     table = database.create_table("id int, k bigint", list(enumerate(keys)))
     reader = database.reader(table, splitPk="k", where="id = 0 OR id > 0")
@@ -73,7 +73,7 @@ def test_unsigned_keys_split_exactly(jobs, mysql):
     assert result.rows == [(key,) for key in keys]
 
 
-def test_r1_text_keys_are_not_split(jobs, database):
+def test_text_keys_are_not_split(jobs, database):
     keys = ["Zed", "apple", "Apple", "_x", "zoo", "中", "", None]
     table = database.create_table("id int, k varchar(9)", list(enumerate(keys)))
     result = jobs.to_parquet(database.reader(table, splitPk="k"), ["int", "string"], channel=4).ok()

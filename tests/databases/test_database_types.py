@@ -145,7 +145,7 @@ def test_json_goes_to_and_from_nested_columns(jobs, database):
     assert row == (1, {"k": ["a", "b"]})
 
 
-def test_r3_unsigned_values_are_exact_or_dirty(jobs, mysql):
+def test_unsigned_values_are_exact_or_dirty(jobs, mysql):
     rows = [(1, 4294967293), (2, 9223372036854775817)]
     table = mysql.create_table("id int, n bigint unsigned", rows)
     result = jobs.to_parquet(mysql.reader(table), ["int", "bigint"]).ok()
@@ -170,7 +170,7 @@ def test_expressions_over_bits(jobs, mysql):
 
 
 @pytest.mark.parametrize("kind", ["string", "timestamp"])
-def test_r2_zero_dates(jobs, mysql, kind):
+def test_zero_dates(jobs, mysql, kind):
     table = mysql.create_table("id int, at datetime")
     dates = ["0000-00-00", "0000-00-00 12:00:00", "2024-05-00"]
     rows = ", ".join(f"({n}, '{text}')" for n, text in enumerate(dates))

@@ -123,7 +123,7 @@ def test_text_stays_text_whatever_the_session(jobs, mysql, session):
     assert mysql.rows(table) == rows
 
 
-def test_r4_emoji_arrive_or_their_row_is_dirty(jobs, mysql):
+def test_emoji_arrive_or_their_row_is_dirty(jobs, mysql):
     source = mysql.create_table("id int, s text", [(1, "a😀b"), (2, "中")])
     wide = mysql.create_table("id int, s text")
     narrow = mysql.create_table("id int, s text character set utf8mb3")

@@ -1,4 +1,4 @@
-"""`sluice check` on many jobs (O6)."""
+"""`sluice check` on many jobs."""
 
 import json
 import socket
@@ -27,7 +27,7 @@ def kinds(verdict):
     return {kind: len(found) for kind, found in verdict.items() if found and type(found) is list}
 
 
-def test_o6_each_job_is_told_of_under_its_name(sluice):
+def test_each_job_is_told_of_under_its_name(sluice):
     clean = sluice.job_file(stream_job())
     idle = sluice.job_file(stream_job({"prnit": False}))
     foreign = sluice.job_file(job("oraclereader", {"a": 1}, "streamwriter", {"print": "yes"}))
@@ -50,7 +50,7 @@ def test_o6_each_job_is_told_of_under_its_name(sluice):
     assert result.stderr == ""
 
 
-def test_o6_what_is_unsupported_is_told_from_what_is_wrong(sluice):
+def test_what_is_unsupported_is_told_from_what_is_wrong(sluice):
     groovy = stream_job()
     groovy["job"]["content"][0]["transformer"] = [{"name": "dx_groovy", "parameter": {"code": ""}}]
     custom = job("streamreader", CONSTANTS, "acmeledgerwriter", {"a": 1})
@@ -61,7 +61,7 @@ def test_o6_what_is_unsupported_is_told_from_what_is_wrong(sluice):
     assert [kinds(verdict) for verdict in found] == [{"unsupported": 1}] * 3 + [{"wrong": 1}] * 2
 
 
-def test_o6_what_is_ignored_is_told_from_other_warnings(sluice):
+def test_what_is_ignored_is_told_from_other_warnings(sluice):
     idle = stream_job({"encoding": "GBK", "print_": True})
     idle["job"]["content"] *= 2
     found = verdicts(
@@ -71,7 +71,7 @@ def test_o6_what_is_ignored_is_told_from_other_warnings(sluice):
     assert all(verdict["ok"] for verdict in found)
 
 
-def test_o6_file_plugins_tell_the_same(sluice, tmp_path):
+def test_file_plugins_tell_the_same(sluice, tmp_path):
     place = {"defaultFS": "file:///", "path": str(tmp_path), "column": ["*"]}
     jobs = [
         job("hdfsreader", place | keys, "streamwriter", {})

@@ -79,7 +79,7 @@ def test_a_file_job_needs_no_other_module(file_job, tmp_path):
     assert b"kafka.so: cannot open" in missing.stderr
 
 
-def test_o6_check_writes_nothing(file_job):
+def test_check_writes_nothing(file_job):
     file_job.check("--connect").ok()
     file_job.input.unlink()
     file_job.check().ok()
@@ -87,7 +87,7 @@ def test_o6_check_writes_nothing(file_job):
     assert not file_job.target.exists()
 
 
-def test_o7_the_summary_is_laid_out_as_in_datax(file_job):
+def test_the_summary_is_laid_out_as_in_datax(file_job):
     file_job.write_lines(b'{"id": 1}', b'{"id": 2}', b"bad")
     lines = file_job.run().ok().stdout.splitlines()
     clock = r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d"
@@ -220,7 +220,7 @@ def test_a_bar_on_a_terminal(file_job, columns):
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT, signal.SIGQUIT])
-def test_o7_a_signal_ends_the_run_with_nothing_published(file_job, number):
+def test_a_signal_ends_the_run_with_nothing_published(file_job, number):
     file_job.run().ok()
     before = file_job.snapshot()
     file_job.take_minutes()
@@ -256,7 +256,7 @@ def test_closed_streams_do_not_put_the_log_into_a_file(file_job):
     assert file_job.ids() == [1]
 
 
-def test_o7_a_file_size_limit_fails_the_run_in_order(file_job):
+def test_a_file_size_limit_fails_the_run_in_order(file_job):
     file_job.run().ok()
     before = file_job.snapshot()
     file_job.write_rows(20_000)

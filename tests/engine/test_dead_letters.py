@@ -15,7 +15,7 @@ def raw(letter):
     return letter["raw"].encode() if "raw" in letter else base64.b64decode(letter["rawBase64"])
 
 
-def test_o1_dirty_records_are_kept_exactly(file_job):
+def test_dirty_records_are_kept_exactly(file_job):
     dirty = [BAD, b"[1]", b' {"id":\r"\\\t', b'{"id": 2, "name": "\xff"}', b"a\0", b"\xc3", b"\1bc"]
     file_job.write_lines(GOOD, *dirty, GOOD)
     result = file_job.run().ok()
@@ -51,7 +51,7 @@ def test_the_folder_can_be_chosen_and_runs_never_share_a_file(file_job, tmp_path
     assert len(list((tmp_path / "c").iterdir())) == 1
 
 
-def test_o1_with_a_corrected_schema_the_rows_arrive(file_job):
+def test_with_a_corrected_schema_the_rows_arrive(file_job):
     binary = b'{"id": "\xff"}'
     file_job.write_lines(GOOD, BAD, '{"id": "中", "name": "\\n"}'.encode(), binary)
     first = file_job.run().ok()
@@ -100,7 +100,7 @@ def test_dead_letters_are_not_taken_for_plain_records(file_job):
         ({"record": 2, "percentage": 0}, True),
     ],
 )
-def test_o1_over_the_limit_nothing_is_published(file_job, limit, passes):
+def test_over_the_limit_nothing_is_published(file_job, limit, passes):
     file_job.run().ok()
     before = file_job.snapshot()
     file_job.write_lines(*[GOOD] * 8, BAD, BAD)
@@ -135,14 +135,14 @@ def test_all_channels_share_the_file_and_few_records_are_logged(file_job):
     assert result.stderr.count("dirty record at") == 10
 
 
-def test_o1_a_folder_that_cannot_be_made_fails_the_job(file_job):
+def test_a_folder_that_cannot_be_made_fails_the_job(file_job):
     file_job.write_lines(GOOD, BAD)
     file_job.run("--dead-letters", file_job.input / "below").failed("cannot keep dirty records")
     assert file_job.snapshot() == {}
 
 
 @pytest.mark.parametrize("size", [3500, 100_000], ids=["at-the-end", "midway"])
-def test_o1_a_full_disk_under_the_dead_letters_fails_the_job(file_job, size):
+def test_a_full_disk_under_the_dead_letters_fails_the_job(file_job, size):
     file_job.write_lines(GOOD, b"x" * size)
     result = file_job.run(
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (3000, 3000))

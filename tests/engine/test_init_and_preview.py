@@ -69,7 +69,7 @@ def test_a_topic_is_loaded_run_by_run(init, kafka, tmp_path):
     assert [list(row.values()).count(None) for row in init.load(env=env)] == [1, 1, 2]
 
 
-@pytest.mark.slow
+@pytest.mark.uses("mysql", "postgres")
 @pytest.mark.parametrize(
     ("name", "big"), [("mysql", "bigint unsigned"), ("postgres", "numeric(20)")]
 )

@@ -22,7 +22,7 @@ def test_an_unknown_key_warns_with_the_nearest(file_job):
     assert file_job.ids() == [0, 1, 2]
 
 
-def test_k13_keys_switched_off_get_one_notice(file_job):
+def test_keys_switched_off_get_one_notice(file_job):
     file_job.reader["skipHeader_"] = "true"
     file_job.writer["compress_"] = "nonsense"
     file_job.setting["errorLimit_"] = {"record": 0}
@@ -33,7 +33,7 @@ def test_k13_keys_switched_off_get_one_notice(file_job):
     assert file_job.ids() == [0, 1, 2]
 
 
-def test_k13_numbers_and_booleans_as_strings(file_job):
+def test_numbers_and_booleans_as_strings(file_job):
     file_job.setting["speed"]["channel"] = "2"
     file_job.reader.update(skipHeader="TRUE", splitSize="1 KiB", path=str(file_job.input))
     assert "channels 2" in file_job.run().ok().stderr
@@ -127,14 +127,14 @@ def test_dry_run_connects_and_writes_nothing(file_job):
     file_job.run().failed("No such file")
 
 
-def test_j6_unequal_column_counts_stop_the_job_before_reading(file_job):
+def test_unequal_column_counts_stop_the_job_before_reading(file_job):
     file_job.reader["column"].append("extra")
     file_job.input.unlink()
     file_job.run().failed("has 3 columns", "has 2", "by position")
     assert not file_job.target.exists()
 
 
-def test_j6_the_same_names_in_another_order_warn(file_job):
+def test_the_same_names_in_another_order_warn(file_job):
     file_job.write_lines(b'{"id": 1, "name": 2}')
     file_job.reader["column"] = ["name", "id"]
     assert "the reader's name goes into the writer's id" in file_job.run().ok().stderr
@@ -160,7 +160,7 @@ def read_time(file_job, value, *arguments, **options):
         ("UTC", ["--time-zone", "America/New_York"], 17, "America/New_York"),
     ],
 )
-def test_q5_one_zone_that_is_not_the_hosts(file_job, zone, arguments, hour, shown):
+def test_one_zone_that_is_not_the_hosts(file_job, zone, arguments, hour, shown):
     file_job.content["common"] = {"column": {"timeZone": zone}}
     found, result = read_time(file_job, b'"2024-01-02 12:00:00"', *arguments, env={"TZ": "JST-9"})
     assert found == datetime(2024, 1, 2, hour)
@@ -180,7 +180,7 @@ def test_formats_and_units(file_job):
     assert read_time(file_job, b"86400")[0] == datetime(1970, 1, 2)
 
 
-def test_j4_a_cut_time_is_counted_and_warned_about(file_job):
+def test_a_cut_time_is_counted_and_warned_about(file_job):
     found, result = read_time(file_job, b'"2024-01-02T03:04:05.123456Z"')
     assert found == datetime(2024, 1, 2, 3, 4, 5, 123000)
     assert result.report["counters"] == {"cutTimes": 1}

@@ -151,7 +151,7 @@ def test_variables_in_keys_and_before_a_brace(file_job):
         ),
     ],
 )
-def test_o2_a_variable_without_a_value_stops_the_job(file_job, arguments, words):
+def test_a_variable_without_a_value_stops_the_job(file_job, arguments, words):
     text = with_constant(file_job, '"${dt}"')
     file_job.sluice.run(text, *arguments, env={"dt": "not a variable"}).failed(*words)
     assert not file_job.target.exists()

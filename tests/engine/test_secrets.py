@@ -12,7 +12,7 @@ def assert_hidden(result, secret="hunter2"):
 
 
 @pytest.mark.parametrize("reference", ["${{env:TOKEN}}", "${{file:token.txt}}", "${given}"])
-def test_o4_secrets_come_from_the_environment_or_a_file(file_job, reference):
+def test_secrets_come_from_the_environment_or_a_file(file_job, reference):
     (file_job.sluice.folder / "token.txt").write_text(SECRET + "\r\n")
     file_job.reader["column"][1] = {"value": f"<{reference}>"}
     variables = {"env": "prod", "file": "x", "given": "${{env:TOKEN}}"}
@@ -45,7 +45,7 @@ def test_other_double_braces_stay_text(file_job):
         {"url": "https://user:hunter2@localhost/"},
     ],
 )
-def test_o4_a_secret_is_masked_wherever_it_turns_up(file_job, holder):
+def test_a_secret_is_masked_wherever_it_turns_up(file_job, holder):
     file_job.writer.update(holder)
     line = '{"id": "hunter2"}'
     file_job.write_lines(b'{"id": 1, "hunter2": 1}', line.encode())
@@ -66,16 +66,16 @@ def test_a_short_secret_leaves_longer_words_alone(file_job):
 @pytest.mark.parametrize(
     "value", ['"hunter2', '"a"hunter2"', "hunter2", '"hunter2\\u"', '"a""hunter2":}']
 )
-def test_o4_a_syntax_error_quotes_no_value(sluice, value):
+def test_a_syntax_error_quotes_no_value(sluice, value):
     assert_hidden(sluice.run('{"job": {"password": ' + value + "}}").failed("line 1", "password"))
 
 
-def test_o4_a_wrong_call_quotes_no_value(file_job):
+def test_a_wrong_call_quotes_no_value(file_job):
     assert_hidden(file_job.run("-p", "-Dkey=a hunter2").failed("word 2", code=2))
     assert_hidden(file_job.run("--password=hunter2").failed("--password", code=2))
 
 
-def test_o4_variables_leave_the_process_list(file_job):
+def test_variables_leave_the_process_list(file_job):
     file_job.take_minutes()
     running = file_job.start("-Da=hunter2", "-p", "-Db=hunter2")
     file_job.wait_until_writing(running)

@@ -99,7 +99,7 @@ def test_another_kind_of_file_is_named(file_job, content, cause):
 
 
 @pytest.mark.parametrize("first", [b"[1, 2]", b"{", b'{"id": 1,', b"\0\0\0\0"])
-def test_j7_a_bad_first_line_is_only_dirty(file_job, first):
+def test_a_bad_first_line_is_only_dirty(file_job, first):
     file_job.write_lines(first, b'{"id": 2}')
     assert file_job.run().ok().report["dirty"] == 1
     assert file_job.ids() == [2]
@@ -162,7 +162,7 @@ def test_folders_and_wildcards(file_job, paths, ids):
         ("pipe", "not a regular file"),
     ],
 )
-def test_s2_a_missing_source_leaves_the_target(file_job, path, message):
+def test_a_missing_source_leaves_the_target(file_job, path, message):
     file_job.run().ok()
     os.mkfifo(file_job.sluice.folder / "pipe")
     file_job.reader["path"] = path
@@ -203,7 +203,7 @@ def test_refused_options(file_job, options, words):
     file_job.check().failed(*words)
 
 
-def test_j5_a_new_member_is_reported_once(file_job):
+def test_a_new_member_is_reported_once(file_job):
     file_job.write_lines(*[b'{"id": 1, "coupon": 5}'] * 1000)
     file_job.reader["splitSize"] = 1024
     file_job.setting["speed"]["channel"] = 3

@@ -6,11 +6,20 @@ from fault_forms import FORMS
 from fault_kinds import restart_broker, restart_store
 
 
-@pytest.mark.parametrize("form", FORMS)
-@pytest.mark.parametrize(("store", "faults"), [("minio", 14), ("disk", 6)])
+# A broker takes long to start, so only one form restarts it.
+@pytest.mark.parametrize(
+    "form",
+    [
+        pytest.param(form, marks=pytest.mark.restarts("kafka")) if form == "one step" else form
+        for form in FORMS
+    ],
+)
+@pytest.mark.parametrize(
+    ("store", "faults"),
+    [pytest.param("minio", 14, marks=pytest.mark.restarts("minio")), ("disk", 6)],
+)
 @pytest.mark.usefixtures("minio")
 def test_the_table_equals_the_topic(kafka, tmp_path, form, store, faults):
-    # A broker takes long to start.
     without = [] if form == "one step" else [restart_broker]
     campaign = run_campaign(kafka, store, form, tmp_path, faults, seed=1, without=without)
     assert campaign.struck.total() >= faults and campaign.rows > 40 * faults

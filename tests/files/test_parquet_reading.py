@@ -120,12 +120,12 @@ def test_a_row_that_does_not_convert_is_dirty_once(files):
     )
 
 
-def test_p7_every_row_group_is_read(files):
+def test_every_row_group_is_read(files):
     files.run(source(files, {"a": list(range(50_000))}, row_group_size=777)).ok()
     assert files.rows() == [[number] for number in range(50_000)]
 
 
-def test_p7_the_rows_are_counted_against_the_footer(files):
+def test_the_rows_are_counted_against_the_footer(files):
     reader = source(files, {"a": [7] * 60}, row_group_size=20)
     content = files.input.read_bytes()
     rows_and_groups = b"\x16\x78\x19\x3c"

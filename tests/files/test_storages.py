@@ -18,7 +18,8 @@ TYPES = {"id": "bigint", "name": "string"}
 @pytest.fixture(
     params=[
         "local",
-        *(pytest.param(name, marks=pytest.mark.slow) for name in ("oss", "s3", "hdfs")),
+        *(pytest.param(name, marks=pytest.mark.uses("minio")) for name in ("oss", "s3")),
+        pytest.param("hdfs", marks=pytest.mark.uses("hdfs")),
     ]
 )
 def place(request, tmp_path):

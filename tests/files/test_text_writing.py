@@ -106,7 +106,7 @@ def test_hdfswriter_obeys_the_keys_that_datax_ignores_only_when_asked(files, obe
         ("reject", "e\\,3\n", 0, 2),
     ],
 )
-def test_p6_a_delimiter_or_line_break_in_a_value(files, choice, expected, counted, dirty):
+def test_a_delimiter_or_line_break_in_a_value(files, choice, expected, counted, dirty):
     types = {"text": "string", "id": "int"}
     reader = files.records([("a,b", 1), ("c\nd", 2), ("e\\", 3)], **types)
     keys = {"fieldDelimiter": ",", "delimiterInValue": choice}

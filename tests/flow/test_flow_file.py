@@ -165,7 +165,6 @@ def test_a_compact_step_takes_a_table_and_a_partition_that_may_be_empty(flow):
 
 
 def test_the_tables_are_compared_with_the_folders_that_the_jobs_write(sluice, tmp_path):
-    """S1."""
     examples = shutil.copytree(ROOT / "examples", tmp_path / "examples")
     path = examples / "orders.flow.json"
     defines = ["-Dkafka=127.0.0.1:1", "-Dtopic=t", f"-Dlake={tmp_path}", "-Dstart=2019-05-01"]

@@ -29,7 +29,7 @@ def _each_decoder(request, monkeypatch):
     monkeypatch.setenv("SLUICE_SIMD", request.param)
 
 
-def test_j1_a_required_field_that_is_null_or_missing_is_dirty(convert):
+def test_a_required_field_that_is_null_or_missing_is_dirty(convert):
     faults = {
         "field tags:": without(ORDER, "tags"),
         "field items:": ORDER | {"items": None},
@@ -43,7 +43,7 @@ def test_j1_a_required_field_that_is_null_or_missing_is_dirty(convert):
     outcome.assert_reasons(*(f"{field} it is required" for field in faults))
 
 
-def test_j2_empty_containers_many_entries_and_nested_longs(convert):
+def test_empty_containers_many_entries_and_nested_longs(convert):
     records = [
         ORDER | {"tags": {}, "items": []},
         ORDER | {"tags": {"a": "1", "b": "2", "c": "3"}},
@@ -53,7 +53,7 @@ def test_j2_empty_containers_many_entries_and_nested_longs(convert):
     assert outcome.rows == read_duckdb(outcome.file) == records
 
 
-def test_j5_producers_add_drop_and_retype_fields(convert):
+def test_producers_add_drop_and_retype_fields(convert):
     records = [
         ORDER | {"coupon": [{"a": 1}], "buyer": ORDER["buyer"] | {"vip": True}},
         without(ORDER, "name"),
@@ -66,7 +66,7 @@ def test_j5_producers_add_drop_and_retype_fields(convert):
     assert sorted(outcome.result.report["unknownMembers"]) == ["buyer.vip", "coupon"]
 
 
-def test_j6_unequal_column_counts_stop_the_job(convert):
+def test_unequal_column_counts_stop_the_job(convert):
     schema = "optional int32 a; optional int32 b;"
     for outcome in (
         convert(schema, [{"a": 1}], column=[{"name": "a", "type": "int"}]),
@@ -76,7 +76,7 @@ def test_j6_unequal_column_counts_stop_the_job(convert):
         assert not outcome.folder.exists()
 
 
-def test_j6_the_same_names_in_another_order_get_a_warning(convert):
+def test_the_same_names_in_another_order_get_a_warning(convert):
     schema = "optional int32 a; optional int32 b;"
     swapped = [{"name": "b"}, {"name": "a"}]
     assert "by position" in convert(schema, [{"a": 1}], column=swapped).result.ok().output
@@ -85,7 +85,7 @@ def test_j6_the_same_names_in_another_order_get_a_warning(convert):
     assert "by position" in outcome.result.output
 
 
-def test_j7_broken_records_are_dirty_and_their_neighbours_arrive(convert):
+def test_broken_records_are_dirty_and_their_neighbours_arrive(convert):
     broken = {
         b'{"v":"cut': "cut off",
         b'{"v":"\xc3("}': "invalid UTF-8 at byte 6",

@@ -88,7 +88,7 @@ def test_integers_with_outliers_come_through_their_patches(copy, write):
     assert [row["v"] for row in copy(file, {"v": "bigint"})[1]] == values
 
 
-def test_p7_every_stripe_is_read_and_a_large_one_in_pieces(copy, write):
+def test_every_stripe_is_read_and_a_large_one_in_pieces(copy, write):
     rng = random.Random(7)
     columns = {"id": range(45_000), "v": [rng.randbytes(1000) for _ in range(45_000)]}
     for stripe_size, stripes in [(1 << 20, 20), (1 << 26, 1)]:
@@ -111,7 +111,7 @@ def test_datax_columns_go_by_position_whatever_their_names(copy, write):
     ]
 
 
-def test_p5_hives_decimals_have_scales_of_their_own(copy, spark, tmp_path):
+def test_hives_decimals_have_scales_of_their_own(copy, spark, tmp_path):
     values = ["123.12", "5", "0", "-0.1", "12345678901234567890123.4"]
     rows = ", ".join(f"(CAST('{value}' AS decimal(30,3)))" for value in values)
     spark.session.sql(f"VALUES {rows}").write.orc(str(tmp_path / "in"))

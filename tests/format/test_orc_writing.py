@@ -86,7 +86,7 @@ def test_every_kind_of_run_of_integers(write, spark):
     assert read_pyarrow(file) == read_spark(spark, file) == rows
 
 
-def test_p5_every_decimal_is_at_the_declared_scale(write, spark):
+def test_every_decimal_is_at_the_declared_scale(write, spark):
     literals = ["123.12", "5", "0", "-0.1", "99999999999999999.999"]
     file = write({"v": "decimal(20,3)"}, each_as_v(*literals), compress="none").file
     rows = [{"v": Decimal(literal)} for literal in literals]

@@ -69,7 +69,7 @@ def test_an_impossible_schema_stops_the_job_with_its_place(convert):
     assert not outcome.folder.exists()
 
 
-def test_p3_a_null_element_keeps_its_place_in_a_three_level_list(convert):
+def test_a_null_element_keeps_its_place_in_a_three_level_list(convert):
     records = [{"v": ["a", None, "b"]}, {"v": [None]}, {"v": []}, {"v": None}]
     outcome = convert({"v": "array<string>"}, records)
     assert outcome.rows == read_duckdb(outcome.file) == records
@@ -96,12 +96,12 @@ def test_p3_a_null_element_keeps_its_place_in_a_three_level_list(convert):
         ),
     ],
 )
-def test_p3_older_lists_and_maps_are_written_as_declared(convert, schema, value):
+def test_older_lists_and_maps_are_written_as_declared(convert, schema, value):
     records = [{"v": value}, {"v": type(value)()}]
     assert convert(schema, records).rows == records
 
 
-def test_p4_defaults_are_those_that_every_engine_reads(convert):
+def test_defaults_are_those_that_every_engine_reads(convert):
     schema = {"s": "string", "few": "string", "t": "timestamp", "d": "decimal(5,2)", "n": "bigint"}
     records = [{"s": f"s{i}", "few": "x", "t": i * 1000, "d": 1, "n": i} for i in range(5000)]
     outcome = convert(schema, records)

@@ -85,7 +85,7 @@ def test_types_that_spark_lacks_read_back(convert):
     assert table["f"].cast("string").to_pylist() == ["RED"]
 
 
-def test_j3_digits_are_exact_or_the_record_is_dirty(convert):
+def test_digits_are_exact_or_the_record_is_dirty(convert):
     lines = [
         '{"price":99999999999999.99,"id":9007199254740993}',
         '{"price":"1e2","id":7.0}',
@@ -105,7 +105,7 @@ def test_j3_digits_are_exact_or_the_record_is_dirty(convert):
 
 
 @pytest.mark.parametrize("storage", ["int96", "micros"])
-def test_j4_microseconds_survive(convert, storage):
+def test_microseconds_survive(convert, storage):
     records = each_as_v('"2019-05-01 01:00:00.123456"', "1556643600123.456")
     outcome = convert({"v": "timestamp"}, records, timestampType=storage)
     assert outcome.column() == [datetime(2019, 4, 30, 17, 0, 0, 123456)] * 2
@@ -113,7 +113,7 @@ def test_j4_microseconds_survive(convert, storage):
     assert not outcome.result.report["counters"].get("cutTimes")
 
 
-def test_j4_a_finer_fraction_is_cut_and_counted(convert):
+def test_a_finer_fraction_is_cut_and_counted(convert):
     records = each_as_v('"2019-04-30T17:00:00.123999Z"', '"2019-04-30T17:00:00.123Z"')
     outcome = convert({"v": "timestamp"}, records, timestampType="millis")
     assert outcome.column() == [datetime(2019, 4, 30, 17, 0, 0, 123000)] * 2

@@ -72,7 +72,7 @@ def test_reading_through_moves_splits_and_lost_replies(files, hbase, proxy, tabl
     assert proxy.all_struck
 
 
-def test_b3_a_server_that_dies_while_writing_loses_and_repeats_nothing(files, hbase, proxy, table):
+def test_a_server_that_dies_while_writing_loses_and_repeats_nothing(files, hbase, proxy, table):
     proxy.strike("Multi", 5, then_kill(hbase))
     files.run(*load(files, proxy.config, table, walFlag=""), **STRICT).ok()
     assert proxy.all_struck
@@ -86,7 +86,7 @@ def test_a_server_that_dies_while_reading(files, hbase, proxy, table):
     assert proxy.all_struck
 
 
-def test_b3_without_the_log_a_crash_does_lose_rows(files, hbase, proxy, table):
+def test_without_the_log_a_crash_does_lose_rows(files, hbase, proxy, table):
     files.run(*load(files, proxy.config, table, walFlag=False)).ok()
     hbase.kill_second()
     assert stored(hbase, table) == []
@@ -149,6 +149,7 @@ def test_a_silent_server_times_out_and_a_signal_is_heard(sluice, files, proxy, t
     ],
 )
 @pytest.mark.parametrize("method", ["Scan", "Multi"])
+@pytest.mark.optimised
 def test_a_malformed_reply_is_an_error(files, hbase, proxy, table, method, damage, words):
     fill(hbase, table, ROWS[:900])
     proxy.strike(method, 4, lambda forward: damage(forward()))

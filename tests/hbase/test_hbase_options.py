@@ -58,7 +58,7 @@ def test_writer_errors(files, keys, words):
 @pytest.mark.parametrize(
     ("flag", "words"), [(False, "loses rows"), ("", "walFlag is not set"), (True, None)]
 )
-def test_b3_a_job_is_warned_about_the_log(files, flag, words):
+def test_a_job_is_warned_about_the_log(files, flag, words):
     source = files.records([], k="string", v="string")
     output = files.check(source, writer(CONFIG, "t", "d:v", walFlag=flag)).ok().output
     assert words in output if words else "walFlag" not in output

@@ -42,6 +42,7 @@ def test_every_type(files, hbase, table):
     ]
 
 
+@pytest.mark.optimised
 def test_a_row_past_the_limit_fails_the_job(files, hbase, table):
     columns = [f"d:{number}" for number in range(8)]
     for column in columns:
@@ -136,13 +137,13 @@ def test_a_task_for_each_range_and_region(files, hbase, regions, ranges, expecte
     assert result.output.count(" takes {") == tasks
 
 
-def test_b4_a_range_with_its_separator_leaves_out_longer_names(files, hbase, table):
+def test_a_range_with_its_separator_leaves_out_longer_names(files, hbase, table):
     fill(hbase, table, [[key, ""] for key in ["shop.order.1", "shop.order/", "shop.order_item.1"]])
     source = reader(hbase.config, table, "rowkey", range=span("shop.order.", "shop.order/"))
     assert read(files, source) == [["shop.order.1"]]
 
 
-def test_b5_overlaps_are_read_once(files, hbase, regions):
+def test_overlaps_are_read_once(files, hbase, regions):
     entries = [
         {"table": regions, "range": [span("000010", "000030"), span("000012", "000014")]},
         {"table": f"default:{regions}", "range": [span("000020", "000060")]},
@@ -151,7 +152,7 @@ def test_b5_overlaps_are_read_once(files, hbase, regions):
     assert sorted(read(files, source)) == ROWS[10:60]
 
 
-def test_b5_a_merge_keeps_the_newest_row_of_each_key(files, hbase, table):
+def test_a_merge_keeps_the_newest_row_of_each_key(files, hbase, table):
     other = hbase.create_table(splits=["db.t_0.2"])
     hbase.put(table, [("db.t_0.1", "d:v", "old", 1), ("db.t_0.1", "d:w", "since removed", 1)])
     hbase.put(table, [("db.t_0.2", "d:v", "new", 9), ("db.t_0.3", "d:v", "listed first", 5)])
@@ -167,14 +168,14 @@ def test_b5_a_merge_keeps_the_newest_row_of_each_key(files, hbase, table):
     assert result.report["filtered"] == 3
 
 
-def test_b5_a_missing_table_or_family_is_an_error(files, hbase, regions):
+def test_a_missing_table_or_family_is_an_error(files, hbase, regions):
     entries = [{"table": regions}, {"table": f"{regions}x"}]
     files.run(table_reader(hbase.config, entries, "d:v")).failed(f"{regions}x", "no such table")
     files.run(reader(hbase.config, regions, "x:v")).failed(regions, 'no column family "x"')
     assert files.written() == []
 
 
-def test_b6_binary_keys_and_date(files, hbase, table):
+def test_binary_keys_and_date(files, hbase, table):
     daily = hbase.create_table(name=f"{table}_20190501", splits=[b"\x80"])
     hbase.put(daily, [(bytes([byte]), "d:v", str(byte)) for byte in [0, 0x7F, 0x80, 0xFE, 0xFF]])
     entries = [{"table": table + "_{date}", "range": [span(r"\x7f", r"\xFF")]}]

@@ -60,6 +60,7 @@ def test_encoding(files, hbase, table):
     assert "cannot convert" in dead_letters(result)[0]["reason"]
 
 
+@pytest.mark.optimised
 def test_values_that_do_not_fit_are_dirty_once_and_never_wrap(files, hbase, table):
     rows = [["a", "32768", "1"], ["b", "1", "2147483648"], ["c", "x", "1.5"], ["d", "1", "2"]]
     rows += [["", "1", "1"], [None, "1", "1"], ["k" * 32768, "1", "1"], ["k" * 32767, "1", "1"]]
@@ -72,6 +73,7 @@ def test_values_that_do_not_fit_are_dirty_once_and_never_wrap(files, hbase, tabl
         assert words in reasons
 
 
+@pytest.mark.optimised
 def test_a_cell_past_the_limit_is_dirty(files, hbase, table):
     rows = [["big", "x" * (10 << 20)], ["fits", "x" * ((10 << 20) - 30)]]
     result = files.run(texts(files, rows), writer(hbase.config, table, "d:v"), cap_mib=256).ok()
@@ -87,14 +89,14 @@ def test_the_key_is_its_parts_joined(files, hbase, table):
     assert list(hbase.rows(table)) == [hbase.encode("int", 1) + b"_a" + hbase.encode("short", 7)]
 
 
-def test_b4_a_separator_keeps_composite_keys_apart(files, hbase, table):
+def test_a_separator_keeps_composite_keys_apart(files, hbase, table):
     rows = [["a.b", "c"], ["a", "b.c"], ["a\\", "b.c"], ["1", "11"], ["11", "1"]]
     keys = {"rowkeyColumn": [{"index": 0}, {"index": 1}], "rowkeySeparator": "."}
     files.run(texts(files, rows), writer(hbase.config, table, "d:v", **keys)).ok()
     assert set(hbase.rows(table)) == {rb"a\.b.c", rb"a.b\.c", rb"a\\.b\.c", b"1.11", b"11.1"}
 
 
-def test_b4_salt_spreads_rising_keys_and_the_reader_takes_it_off(files, hbase):
+def test_salt_spreads_rising_keys_and_the_reader_takes_it_off(files, hbase):
     table, rows = f"salted{uuid.uuid4().hex}", numbered(200)
     target = writer(hbase.config, table, "d:v", saltBuckets=4, createTable=True)
     files.run(texts(files, rows), target).ok()
@@ -135,7 +137,7 @@ def test_version_column(files, hbase, kind, value, millis):
     assert "versionColumn is NULL" in dead_letters(result)[0]["reason"]
 
 
-def test_b6_a_version_is_fixed_or_if_blank_the_servers(files, hbase, table):
+def test_a_version_is_fixed_or_if_blank_the_servers(files, hbase, table):
     began = time.time() * 1000
     for version in [{"index": -1, "value": "123456789"}, {"index": "", "value": ""}]:
         target = writer(hbase.config, table, "d:v", versionColumn=version)

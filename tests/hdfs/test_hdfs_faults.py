@@ -33,7 +33,7 @@ def publishes(request):
 @pytest.mark.parametrize(
     "action", [remote_exception(403, "RetriableException"), lose_reply], ids=["refused", "lost"]
 )
-def test_s6_a_fault_at_each_request_is_ridden_out(sluice, proxied, proxy, action):
+def test_a_fault_at_each_request_is_ridden_out(sluice, proxied, proxy, action):
     """A run meets a fault at every sixth request, and six runs shift these over all of them."""
     stride = 6
     sluice.run(proxied.job([-1])).ok()
@@ -64,7 +64,7 @@ def changes_something(request):
 
 
 @pytest.mark.parametrize("with_run_id", [False, True])
-def test_s5_s6_a_kill_at_each_change_gives_all_or_nothing(sluice, proxied, proxy, with_run_id):
+def test_a_kill_at_each_change_gives_all_or_nothing(sluice, proxied, proxy, with_run_id):
     check_kills(sluice, proxied, proxy, ROWS, changes_something, with_run_id)
 
 
@@ -78,7 +78,7 @@ def test_s5_s6_a_kill_at_each_change_gives_all_or_nothing(sluice, proxied, proxy
         (is_data, stall),
     ],
 )
-def test_s6_bad_replies_and_stalls_are_retried(sluice, proxied, proxy, picks, reply):
+def test_bad_replies_and_stalls_are_retried(sluice, proxied, proxy, picks, reply):
     fault = proxy.inject(picks, reply, times=2)
     sluice.run(proxied.job(ROWS, config={"dfs.webhdfs.socket.read-timeout": "1s"})).ok()
     assert fault.times == 0
@@ -105,7 +105,7 @@ def large_job(target, texts, **parameter):
 @pytest.mark.parametrize(
     ("cuts", "appends"), [([3 * MIB + 1], False), ([19 * MIB + 1, 2 * MIB + 7], True)]
 )
-def test_s6_a_broken_upload_goes_on(sluice, proxied, proxy, texts, cuts, appends):
+def test_a_broken_upload_goes_on(sluice, proxied, proxy, texts, cuts, appends):
     proxy.cuts += cuts
     sluice.run(large_job(proxied, texts)).ok()
     assert proxy.cuts == []
@@ -114,7 +114,7 @@ def test_s6_a_broken_upload_goes_on(sluice, proxied, proxy, texts, cuts, appends
     assert pq.read_table(io.BytesIO(proxied.read(name)))["id"].to_pylist() == texts
 
 
-def test_s6_an_upload_that_lost_too_much_fails_cleanly(sluice, proxied, proxy, texts):
+def test_an_upload_that_lost_too_much_fails_cleanly(sluice, proxied, proxy, texts):
     def keep_little(proxy, request, _fault):
         proxy.forward(replace(request, body=request.body[:MIB], whole=False))
 
@@ -145,7 +145,7 @@ def test_a_decision_that_cannot_be_stored_commits_nothing(sluice, proxied, proxy
     assert proxied.names() == []
 
 
-def test_s5_a_commit_that_hdfs_breaks_off_is_completed_later(sluice, proxied, proxy):
+def test_a_commit_that_hdfs_breaks_off_is_completed_later(sluice, proxied, proxy):
     sluice.run(proxied.job([-1])).ok()
     content = proxied.job(ROWS, "truncate", config=FEW_ATTEMPTS)
     proxy.inject(publishes, remote_exception(403, "StandbyException"), times=FOREVER)
@@ -156,7 +156,7 @@ def test_s5_a_commit_that_hdfs_breaks_off_is_completed_later(sluice, proxied, pr
     assert (proxied.ids(), proxied.leftovers()) == (list(ROWS), [])
 
 
-def test_o3_a_decision_that_arrives_after_a_takeover_counts_for_nothing(
+def test_a_decision_that_arrives_after_a_takeover_counts_for_nothing(
     sluice, cluster, proxied, proxy
 ):
     late = proxy.inject(decides, hold)

@@ -52,7 +52,7 @@ def test_a_file_in_the_way_is_named(sluice, cluster):
     sluice.run(cluster.job([1], path=f"{cluster.folder}/file/in")).failed(f"{cluster.folder}/file")
 
 
-def test_s4_a_failed_run_removes_only_the_folders_that_it_made(sluice, cluster, hdfs):
+def test_a_failed_run_removes_only_the_folders_that_it_made(sluice, cluster, hdfs):
     top, made = cluster.folder.split("/")[1:3]
     hdfs.call("PUT", f"/{top}", "MKDIRS", permission=777)
     sluice.run(cluster.job([*range(20_000), "x"])).failed("errorLimit")

@@ -59,7 +59,7 @@ def test_a_keytab_is_enough(sluice, secure, target, login, tmp_path):
     assert sluice.run(reading).ok().report["read"] == 20_000
 
 
-def test_s7_tickets_that_expire_in_mid_run_are_renewed(sluice, secure, target, login):
+def test_tickets_that_expire_in_mid_run_are_renewed(sluice, secure, target, login):
     login["kerberosPrincipal"] = secure.env["KERBEROS_BRIEF_PRINCIPAL"]
     content = target.job(SLOW_ROWS, **login)
     content["core"] = {"transport": {"channel": {"speed": {"record": len(SLOW_ROWS) // 2}}}}

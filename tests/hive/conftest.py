@@ -7,7 +7,7 @@ from support.hive import Hive4
 
 @pytest.fixture(scope="session")
 def hive4():
-    with Hive4() as server:
+    with Hive4(keep=True) as server:
         yield server
 
 
@@ -16,7 +16,7 @@ def _on(request, sluice, folder):
     return Database(sluice, folder, uri)
 
 
-METASTORES = [pytest.param(name, marks=pytest.mark.slow) for name in ["hive", "hive4"]]
+METASTORES = [pytest.param(name, marks=pytest.mark.uses(name)) for name in ["hive", "hive4"]]
 
 
 @pytest.fixture(params=["embedded", *METASTORES])

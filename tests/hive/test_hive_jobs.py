@@ -40,7 +40,7 @@ def test_a_table_without_partitions(anywhere):
     assert (result.report["dirty"], db.read()) == (2, [[2, "a"]])
 
 
-def test_h2_a_repeated_run_adds_nothing(anywhere):
+def test_a_repeated_run_adds_nothing(anywhere):
     db = anywhere
     db.sql(ORDERS)
     for _ in range(2):
@@ -50,7 +50,7 @@ def test_h2_a_repeated_run_adds_nothing(anywhere):
     assert db.orders() == [[1, "a", "1"], [1, "a", "2"], [2, "a", "1"]]
 
 
-def test_h2_overwrite_replaces_only_what_is_written_and_only_at_the_commit(anywhere):
+def test_overwrite_replaces_only_what_is_written_and_only_at_the_commit(anywhere):
     db = anywhere
     db.sql(f"{ORDERS}; INSERT INTO orders VALUES (1, 'old', '1'), (2, 'old', '2'), (3, 'old', '3')")
     db.load([[4, "new", "1"]], overwrite=True).ok()
@@ -60,7 +60,7 @@ def test_h2_overwrite_replaces_only_what_is_written_and_only_at_the_commit(anywh
     assert db.orders() == [[2, "old", "2"], [4, "new", "1"]]
 
 
-def test_h3_a_failed_job_undoes_only_its_own_work(either):
+def test_a_failed_job_undoes_only_its_own_work(either):
     db = either
     db.sql(f"{ORDERS}; INSERT INTO orders VALUES (1, 'old', '1')")
     earlier = db.stored()
@@ -83,7 +83,7 @@ def test_overwrites_of_different_partitions_run_side_by_side(db):
 
 
 @pytest.mark.parametrize("repeat", ["the same run", "another job"])
-def test_h1_a_crash_before_registering_is_repaired(proxied, proxy, repeat):
+def test_a_crash_before_registering_is_repaired(proxied, proxy, repeat):
     db, reached = proxied, threading.Event()
     db.sql(ORDERS)
     rows = [[1, "a", "1"], [2, "b", "2"]]
@@ -104,7 +104,7 @@ def test_h1_a_crash_before_registering_is_repaired(proxied, proxy, repeat):
     assert not [path for path in db.stored() if "register" in path]
 
 
-def test_h1_a_run_that_never_committed_is_not_registered(proxied, proxy):
+def test_a_run_that_never_committed_is_not_registered(proxied, proxy):
     db = proxied
     db.sql(ORDERS)
     proxy.strike("add_partitions_req", refuse("Permission denied", 3))

@@ -31,7 +31,7 @@ def in_sparks_types(row):
 
 @pytest.mark.parametrize("creator", ["spark", "sluice"])
 @pytest.mark.parametrize("form", FORMATS)
-def test_h4_the_table_decides_the_format(db, spark, form, creator):
+def test_the_table_decides_the_format(db, spark, form, creator):
     create = f"CREATE TABLE orders ({COLUMNS}) PARTITIONED BY (dt string) {FORMATS[form]}"
     spark.sql(db.use(create)) if creator == "spark" else db.sql(create)
     rows = [[*ROW, "a/b"], [2, *[None] * 11, "c"]]
@@ -93,7 +93,7 @@ def test_a_table_of_sparks_own_kind(db, spark):
         ("VIEW orders AS SELECT 1 AS a", "a view", False),
     ],
 )
-def test_h4_tables_that_we_would_damage_are_refused(db, spark, definition, words, readable):
+def test_tables_that_we_would_damage_are_refused(db, spark, definition, words, readable):
     spark.sql(db.use(f"CREATE {definition}"))
     db.load([[1]]).failed(f"{db.name}.orders", words)
     db.run("INSERT INTO orders VALUES (1)").failed(words)

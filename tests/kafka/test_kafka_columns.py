@@ -33,7 +33,7 @@ def test_batches_compressed_by_java(sluice, kafka):
     assert topic.ids() == list(range(5000))
 
 
-def test_k15_attributes_constants_and_paths(sluice, kafka):
+def test_attributes_constants_and_paths(sluice, kafka):
     value = '{"tag": {"desc": "茶"}, "other": 1}'
     headers = [("trace", b'a"\n'), ("none", None)]
     messages = [Message(value, "k", 1, at("01:00:00.123"), headers), Message("{}", partition=1)]
@@ -106,14 +106,14 @@ def test_other_character_sets(sluice, kafka):
     assert "invalid GBK" in topic.result.output
 
 
-def test_k15_missing_key_value(sluice, kafka):
+def test_missing_key_value(sluice, kafka):
     topic = new_topic(sluice, kafka, [{"id": 1}, {"name": "b"}])
     schema = {"id": "bigint", "name": "string"}
     rows = topic.rows(schema, dialect="brokerList", column=["id", "name"], missingKeyValue="-1")
     assert rows == [{"id": 1, "name": "-1"}, {"id": -1, "name": "b"}]
 
 
-def test_k11_tombstones(sluice, kafka):
+def test_tombstones(sluice, kafka):
     topic = new_topic(sluice, kafka, [Message({"id": 1}, "a"), Message(None, "b")])
     assert topic.ids() == [1]
     report = topic.result.report
@@ -122,7 +122,7 @@ def test_k11_tombstones(sluice, kafka):
     assert rows == [{"key": "a", "id": 1}, {"key": "b", "id": None}]
 
 
-def test_j7_a_bad_message_is_dirty_with_its_partition_and_offset(sluice, kafka):
+def test_a_bad_message_is_dirty_with_its_partition_and_offset(sluice, kafka):
     bad = [b'{"id": 1', b'{"name": "\xff"}', b'{"name": "\\ud83d"}', b"[" * 5000, b"7", b""]
     good = ['{"id": 0, "name": "🎁"}', '{"id": 7, "name": "\\ud83c\\udf81"}']
     messages = [Message(value, partition=1) for value in [good[0], *bad, good[1]]]

@@ -56,7 +56,7 @@ def cut(_):
     raise ConnectionError
 
 
-def test_k7_a_backlog_is_read_to_its_end_across_pauses(backlog, kafka):
+def test_a_backlog_is_read_to_its_end_across_pauses(backlog, kafka):
     def pause(reply):
         time.sleep(0.8)
         return reply
@@ -66,7 +66,7 @@ def test_k7_a_backlog_is_read_to_its_end_across_pauses(backlog, kafka):
     assert ids == list(range(BACKLOG))
 
 
-def test_k7_a_long_stall_is_a_failure(backlog, kafka):
+def test_a_long_stall_is_a_failure(backlog, kafka):
     with Proxy(kafka.bootstrap, on_nth(FETCH, from_on(2), withhold)) as proxy:
         words = ["stalled at offset", "waitTime (2 s)"]
         backlog.fails(*words, server=proxy.address, waitTime=2, stopWhenPollEmpty=True)
@@ -81,6 +81,7 @@ def test_broken_connections_lose_and_repeat_nothing(backlog, kafka, api):
     assert group_offsets(kafka, group) == {0: BACKLOG // 2, 1: BACKLOG // 2}
 
 
+@pytest.mark.restarts("kafka")
 @pytest.mark.parametrize("api", [LIST_OFFSETS, FETCH])
 def test_a_broker_restart_loses_and_repeats_nothing(sluice, kafka, api):
     topic = new_topic(sluice, kafka, [b'{"id": %d%s}' % (n, b" " * 700_000) for n in range(6)])
@@ -165,7 +166,7 @@ def test_a_damaged_batch_fails_the_run(sluice, kafka):
         assert topic.ids(server=proxy.address, kafkaConfig={"check.crcs": False}) == [12346]
 
 
-def test_k9_messages_deleted_during_the_run(sluice, kafka):
+def test_messages_deleted_during_the_run(sluice, kafka):
     topic = new_topic(sluice, kafka, [b'{"id": 0%s}' % (b" " * 700_000)] * 6)
 
     def delete(reply):

@@ -6,6 +6,8 @@ from kafka_jobs import new_topic
 
 from support.program import memory_cap
 
+pytestmark = pytest.mark.optimised
+
 
 def padded(*sizes):
     return [b'{"id": %d%s}' % (number, b" " * size) for number, size in enumerate(sizes)]

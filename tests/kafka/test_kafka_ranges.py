@@ -27,7 +27,7 @@ def now_millis():
     return round(time.time() * 1000)
 
 
-def test_k1_a_message_on_the_boundary_is_in_the_second_window_only(sluice, kafka):
+def test_a_message_on_the_boundary_is_in_the_second_window_only(sluice, kafka):
     clocks = ["00:59:59.999", "01:00:00.000", "01:04:59.999", "01:05:00.000", "01:10:00.000"]
     topic = new_topic(sluice, kafka, stamped(*clocks))
     assert topic.ids(**FIRST) == [1, 2]
@@ -38,7 +38,7 @@ def test_k1_a_message_on_the_boundary_is_in_the_second_window_only(sluice, kafka
     assert topic.ids(**SECOND) == [3]
 
 
-def test_k2_a_late_message_is_in_the_second_window(sluice, kafka):
+def test_a_late_message_is_in_the_second_window(sluice, kafka):
     topic = new_topic(sluice, kafka, stamped("01:04:59", "01:05:01", "01:04:58"))
     assert topic.ids(**FIRST) == [0]
     assert topic.ids(**SECOND) == [1, 2]
@@ -53,7 +53,7 @@ def test_a_window_in_milliseconds_or_another_zone(sluice, kafka):
     assert topic.ids(**FIRST, beginType="earliest") == [0, 1]
 
 
-def test_k5_empty_and_idle_partitions_give_no_rows(sluice, kafka):
+def test_empty_and_idle_partitions_give_no_rows(sluice, kafka):
     idle = numbered([7], timestamp=at("00:10"), partition=1)
     topic = new_topic(sluice, kafka, stamped("01:01") + idle, partitions=3)
     assert topic.ids(**FIRST, waitTime=3600) == [0]
@@ -62,7 +62,7 @@ def test_k5_empty_and_idle_partitions_give_no_rows(sluice, kafka):
 
 
 @pytest.mark.parametrize("given", [{}, {"skipExceedRecord": False}, {"skipExceedRecord": "true"}])
-def test_k6_nothing_past_the_end_is_written(sluice, kafka, given):
+def test_nothing_past_the_end_is_written(sluice, kafka, given):
     inside = numbered(range(10), timestamp=at("01:04"))
     topic = new_topic(sluice, kafka, inside + numbered(range(10, 5000), timestamp=at("01:06")))
     assert topic.ids(**FIRST, **given) == list(range(10))
@@ -73,7 +73,7 @@ def await_stable_end(topic, end):
     wait_for(lambda: ranges(topic.run().ok())[0][1] == end)
 
 
-def test_k8_markers_aborted_and_open_transactions(sluice, kafka):
+def test_markers_aborted_and_open_transactions(sluice, kafka):
     topic = new_topic(sluice, kafka)
     transact(kafka, topic, range(100), "commit")
     await_stable_end(topic, 101)
@@ -95,7 +95,7 @@ def test_k8_markers_aborted_and_open_transactions(sluice, kafka):
     assert topic.ids(beginOffset=100, endOffset=152) == []
 
 
-def test_k9_gaps_left_by_compaction(sluice, kafka):
+def test_gaps_left_by_compaction(sluice, kafka):
     config = {"cleanup.policy": "compact", "segment.ms": "1", "min.cleanable.dirty.ratio": "0"}
     keys = {0: "first", 7: "second"}
     messages = [Message({"id": n}, keys.get(n, "rest"), timestamp=at("01:01")) for n in range(43)]
@@ -106,7 +106,7 @@ def test_k9_gaps_left_by_compaction(sluice, kafka):
     assert topic.ids(beginOffset=8, endOffset=42) == []
 
 
-def test_k9_an_expired_offset_fails_unless_skipped(sluice, kafka):
+def test_an_expired_offset_fails_unless_skipped(sluice, kafka):
     topic = new_topic(sluice, kafka, numbered(range(10)))
     group = new_group()
     assert topic.ids(groupId=group, endOffset=2) == [0, 1]
@@ -118,7 +118,7 @@ def test_k9_an_expired_offset_fails_unless_skipped(sluice, kafka):
     assert topic.ids(beginOffset="seekToBeginning") == [6, 7, 8, 9]
 
 
-def test_k9_an_expired_window_fails_unless_skipped(sluice, kafka):
+def test_an_expired_window_fails_unless_skipped(sluice, kafka):
     topic = new_topic(sluice, kafka, stamped("01:01", "01:02", "01:03", "01:06"))
     delete_before(kafka, topic.topic, 2)
     topic.fails("offsets 0 to 1", "beginDateTime", "skipExpired", **FIRST)
@@ -128,7 +128,7 @@ def test_k9_an_expired_window_fails_unless_skipped(sluice, kafka):
     topic.fails("offsets 0 to 3", **FIRST)
 
 
-def test_k5_a_partition_emptied_by_age_does_not_fail_recent_windows(sluice, kafka):
+def test_a_partition_emptied_by_age_does_not_fail_recent_windows(sluice, kafka):
     topic = new_topic(sluice, kafka, stamped("01:01"), config={"retention.ms": "86400000"})
     delete_before(kafka, topic.topic, 1)
     begin = now_millis() - 300_000
@@ -139,7 +139,7 @@ def test_k5_a_partition_emptied_by_age_does_not_fail_recent_windows(sluice, kafk
     topic.fails("offsets 0 to 0", **FIRST)
 
 
-def test_k9_a_search_that_ends_in_a_deleted_segment_is_not_an_empty_window(sluice, kafka):
+def test_a_search_that_ends_in_a_deleted_segment_is_not_an_empty_window(sluice, kafka):
     topic = new_topic(sluice, kafka, stamped("01:01"), config={"segment.ms": "1"})
     kafka.produce(topic.topic, numbered([1], timestamp=at("01:02")))
     delete_before(kafka, topic.topic, 1)
@@ -164,7 +164,7 @@ def test_a_window_that_ends_far_ahead_is_read_in_part_with_a_warning(sluice, kaf
     assert topic.result.report["position"]["partial"]
 
 
-def test_k13_keys_switched_off_by_an_underscore(sluice, kafka):
+def test_keys_switched_off_by_an_underscore(sluice, kafka):
     messages = numbered([9], timestamp=at("00:01")) + numbered(range(4), timestamp=at("01:01"))
     topic = new_topic(sluice, kafka, messages, partitions=2)
     off = {"partition_": "0", "seekToBeginning_": "true", "seekToLast_": "true"}
@@ -175,7 +175,7 @@ def test_k13_keys_switched_off_by_an_underscore(sluice, kafka):
     topic.fails("no partition 2", partition=2)
 
 
-def test_k15_offsets_listed_by_partition(sluice, kafka):
+def test_offsets_listed_by_partition(sluice, kafka):
     topic = new_topic(sluice, kafka, numbered(range(12)), partitions=3)
     dialect = {"dialect": "bootstrapServers", "decoder": "json", "properties": {}}
     dialect |= {"pollTimeoutMS": 100, "partitionInitSeekTo": "begin"}
@@ -191,7 +191,7 @@ def test_k15_offsets_listed_by_partition(sluice, kafka):
     topic.fails("partition 3", **dialect, startOffsets={"3": 0})
 
 
-def test_k15_addax_reads_exactly_max_message_number(sluice, kafka):
+def test_addax_reads_exactly_max_message_number(sluice, kafka):
     topic = new_topic(sluice, kafka, numbered(range(30)), partitions=3)
     dialect = {"dialect": "brokerList", "column": ["*"], "properties": {"group.id": new_group()}}
     first = topic.ids(**dialect, maxMessageNumber=10)

@@ -73,7 +73,7 @@ def test_a_start_at_the_end_is_remembered(sluice, kafka):
 
 
 @pytest.mark.parametrize("mode", MODES)
-def test_k3_a_window_starts_where_the_one_before_it_ended(sluice, kafka, mode):
+def test_a_window_starts_where_the_one_before_it_ended(sluice, kafka, mode):
     topic = one_target(sluice, kafka, stamped("01:01"), mode=mode)
     assert topic.added(**FIRST) == [0]
     kafka.produce(topic.topic, stamped("01:04:50", "01:05:10", first=1))
@@ -82,7 +82,7 @@ def test_k3_a_window_starts_where_the_one_before_it_ended(sluice, kafka, mode):
 
 
 @pytest.mark.parametrize("mode", MODES)
-def test_q2_a_repeated_window_adds_and_removes_nothing(sluice, kafka, mode):
+def test_a_repeated_window_adds_and_removes_nothing(sluice, kafka, mode):
     topic = one_target(sluice, kafka, stamped("01:01", "01:06", "01:11"), mode=mode)
     for each in (FIRST, SECOND, THIRD):
         topic.run(**each).ok()
@@ -170,9 +170,7 @@ def test_a_window_that_ends_in_the_future_is_not_done(sluice, kafka):
 
 @pytest.mark.parametrize("same_target", [True, False])
 @pytest.mark.parametrize("next_year", [at("01:00"), time.time() * 1000], ids=["past", "future"])
-def test_k4_a_message_from_a_bad_clock_does_not_hold_windows_up(
-    sluice, kafka, next_year, same_target
-):
+def test_a_message_from_a_bad_clock_does_not_hold_windows_up(sluice, kafka, next_year, same_target):
     bad = numbered([1], timestamp=round(next_year) + 365 * DAY)
     topic = new_topic(sluice, kafka, stamped("01:01") + bad)
     if same_target:
@@ -185,7 +183,7 @@ def test_k4_a_message_from_a_bad_clock_does_not_hold_windows_up(
     assert topic.ids(**THIRD) == [300]
 
 
-def test_k4_a_long_idle_time_is_no_bad_clock(sluice, kafka):
+def test_a_long_idle_time_is_no_bad_clock(sluice, kafka):
     later = numbered(range(1, 200), timestamp=at("01:00") + 30 * DAY)
     topic = one_target(sluice, kafka, stamped("01:01") + later + stamped("01:02", first=200))
     assert topic.added(**FIRST) == [0]
@@ -193,7 +191,7 @@ def test_k4_a_long_idle_time_is_no_bad_clock(sluice, kafka):
     assert "WARN" not in topic.result.output
 
 
-def test_k9_stored_offsets_that_have_expired(sluice, kafka):
+def test_stored_offsets_that_have_expired(sluice, kafka):
     topic = one_target(sluice, kafka, numbered(range(6)))
     assert topic.added(endOffset=2) == [0, 1]
     delete_before(kafka, topic.topic, 4)
@@ -204,7 +202,7 @@ def test_k9_stored_offsets_that_have_expired(sluice, kafka):
 
 
 @pytest.mark.parametrize("count", [1, 5], ids=["shorter", "longer"])
-def test_k10_a_topic_created_anew_fails_until_it_is_reset(sluice, kafka, count):
+def test_a_topic_created_anew_fails_until_it_is_reset(sluice, kafka, count):
     topic = one_target(sluice, kafka, numbered(range(3)))
     assert topic.added() == [0, 1, 2]
     kafka.admin.delete_topics([topic.topic], operation_timeout=60)[topic.topic].result()
@@ -218,7 +216,7 @@ def test_k10_a_topic_created_anew_fails_until_it_is_reset(sluice, kafka, count):
 
 
 @pytest.mark.parametrize("windows", [({}, {}), (FIRST, SECOND)], ids=["seekToLast", "windows"])
-def test_k10_a_new_partition_is_read_from_its_start(sluice, kafka, windows):
+def test_a_new_partition_is_read_from_its_start(sluice, kafka, windows):
     topic = one_target(sluice, kafka, stamped("01:01"))
     assert topic.added(**windows[0]) == [0]
     kafka.admin.create_partitions([NewPartitions(topic.topic, 2)])[topic.topic].result()
@@ -228,7 +226,7 @@ def test_k10_a_new_partition_is_read_from_its_start(sluice, kafka, windows):
     assert ranges(topic.result) == {0: (1, 1), 1: (0, 2)}
 
 
-def test_k12_a_failed_run_moves_no_offset(sluice, kafka):
+def test_a_failed_run_moves_no_offset(sluice, kafka):
     topic = one_target(sluice, kafka, numbered([0]))
     assert topic.added() == [0]
     kafka.produce(topic.topic, [*numbered([1]), "not JSON"])

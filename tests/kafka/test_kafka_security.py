@@ -51,7 +51,7 @@ def tool(folder, program, arguments):
     subprocess.run([program, *arguments.split()], cwd=folder, check=True, capture_output=True)
 
 
-def test_k14_only_the_host_name_check_is_off(topic, kafka, sasl):
+def test_only_the_host_name_check_is_off(topic, kafka, sasl):
     reads(topic, sasl)
     topic.server = kafka.env["KAFKA_SASL_SSL_WRONG_HOST_BOOTSTRAP"]
     topic.fails("certificate verify failed", "identification.algorithm", kafkaConfig=sasl)
@@ -62,7 +62,7 @@ def test_k14_only_the_host_name_check_is_off(topic, kafka, sasl):
 
 
 @pytest.mark.parametrize("store", ["KAFKA_TRUSTSTORE_JKS", "KAFKA_TRUSTSTORE_P12", "KAFKA_CA_PEM"])
-def test_k14_trust_stores_are_known_by_content(topic, kafka, sasl, tmp_path, store):
+def test_trust_stores_are_known_by_content(topic, kafka, sasl, tmp_path, store):
     path = tmp_path / "truststore.jks"
     content = Path(kafka.env[store]).read_bytes()
     path.write_bytes(content)
@@ -161,7 +161,7 @@ def test_logins_from_a_string(topic, kafka, sasl, mechanism):
     assert "not-this" not in topic.result.output
 
 
-def test_k14_jaas_files_as_people_write_them(topic, kafka, sasl, tmp_path):
+def test_jaas_files_as_people_write_them(topic, kafka, sasl, tmp_path):
     user, password = kafka.env["KAFKA_PLAIN_USER"], kafka.env["KAFKA_PLAIN_PASSWORD"]
     escaped = f"\\{ord(password[0]):o}" + password[1:].replace("-", "\\-")
     text = f"""\ufeff/* KafkaClient {{ commented out }}; */

@@ -177,7 +177,7 @@ def test_what_cannot_be_sent_as_it_is_is_dirty(topic):
     assert all(cause in reason for cause, reason in zip(causes, topic.reasons(), strict=True))
 
 
-def test_p6_a_delimiter_inside_a_field_is_counted(topic):
+def test_a_delimiter_inside_a_field_is_counted(topic):
     assert topic.values([(1, "a\tb"), (2, "c")]) == [b"1\ta\tb", b"2\tc"]
     assert topic.result.report["counters"]["delimitersInValues"] == 1
     assert "split wrongly" in topic.result.stderr
@@ -287,7 +287,7 @@ def test_with_a_transaction_a_stopped_run_leaves_nothing(topic, number):
     assert sorted(topic.ids()) == list(range(20_000))
 
 
-def test_o3_a_second_run_fences_off_the_first(topic):
+def test_a_second_run_fences_off_the_first(topic):
     props = {"transactional.id": topic.topic}
     first = topic.start_slowly(props=props)
     topic.run(numbered(3), props=props).ok()

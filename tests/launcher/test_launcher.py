@@ -1,4 +1,4 @@
-"""datax.py, under Python 2.7 and 3, called as schedulers call it (O7)."""
+"""datax.py, under Python 2.7 and 3, called as schedulers call it."""
 
 import json
 import os

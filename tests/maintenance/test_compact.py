@@ -38,7 +38,7 @@ def folders(target):
     return [name.rpartition("/")[0] for name in target.data_names()]
 
 
-def test_q8_q2_each_partition_gets_one_file_and_a_repeat_still_adds_nothing(sluice, target):
+def test_each_partition_gets_one_file_and_a_repeat_still_adds_nothing(sluice, target):
     for number in range(3):
         write_days(sluice, target, [(number, "a"), (10 + number, "b/c")], "--run-id", number)
     write_days(sluice, target, [(20, "d")], "--run-id", "alone")

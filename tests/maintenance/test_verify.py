@@ -45,7 +45,7 @@ def rewrite(target, path, change):
     target.write(path, record_text(content))
 
 
-def test_o5_a_sound_table(sluice, target):
+def test_a_sound_table(sluice, target):
     commit(sluice, target, 1, 2)
     sluice.run(target.job([3], "truncate")).ok()
     commit(sluice, target, 4)
@@ -189,7 +189,7 @@ def window(begin, end, first, last):
     return {"beginMillis": begin * 1000, "endMillis": end * 1000, "begin": [first], "end": [last]}
 
 
-def test_o5_gaps_in_offsets_and_windows(sluice, local):
+def test_gaps_in_offsets_and_windows(sluice, local):
     commit(sluice, local, 1)
     position = {
         "version": 1,

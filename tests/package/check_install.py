@@ -1,4 +1,4 @@
-"""`make install` from a fresh clone. It builds all again, so only .ci/run names this file."""
+"""`make install` from a fresh clone. It builds all again, so only `make test-all` runs it."""
 
 import os
 import shutil

@@ -76,7 +76,7 @@ def day_of(seconds):
     return f"dt={datetime.fromtimestamp(seconds, SHANGHAI):%Y-%m-%d}"
 
 
-def test_q1_one_run_writes_each_day_to_its_folder(table, read_parquet):
+def test_one_run_writes_each_day_to_its_folder(table, read_parquet):
     lines = orders.lines(30_000)
     types = {
         "id": "bigint",
@@ -122,12 +122,12 @@ def test_format_takes_dates_text_and_numbers(table, kind, value):
     assert table.ids() == {"dt=2019-05-01": [0]}
 
 
-def test_q4_numbers_need_a_unit(table):
+def test_numbers_need_a_unit(table):
     table.load(events(MAY_1), {"id": "bigint", "at": "bigint"}, BY_DAY).failed("dt", "unit")
 
 
 @pytest.mark.parametrize("kind", ["timestamp", "bigint"])
-def test_q4_milliseconds_taken_for_seconds_are_dirty(table, kind):
+def test_milliseconds_taken_for_seconds_are_dirty(table, kind):
     level = {**BY_DAY[0], **({"unit": "seconds"} if kind == "bigint" else {})}
     records = events(MAY_1, MAY_1 * 1000, MAY_1 * 1000, MAY_1)
     result = table.load(records, {"id": "bigint", "at": kind}, [level]).ok()
@@ -136,11 +136,11 @@ def test_q4_milliseconds_taken_for_seconds_are_dirty(table, kind):
     assert table.ids() == {"dt=2019-05-01": [0, 3]}
 
 
-def test_q4_seconds_taken_for_milliseconds_get_a_warning(table):
+def test_seconds_taken_for_milliseconds_get_a_warning(table):
     assert "January 1970" in table.load(events(MAY_1), EVENT, BY_DAY, unit="millis").ok().output
 
 
-def test_q4_a_text_date_past_9999_is_dirty(table):
+def test_a_text_date_past_9999_is_dirty(table):
     records = [{"id": 0, "dt": "51298-03-04"}, {"id": 1, "dt": "9999-12-31"}]
     assert table.load(records, {"id": "int", "dt": "string"}, ["dt"]).ok().report["dirty"] == 1
     assert table.ids() == {"dt=9999-12-31": [1]}
@@ -149,12 +149,12 @@ def test_q4_a_text_date_past_9999_is_dirty(table):
 @pytest.mark.parametrize(
     ("flags", "day"), [((), "2019-05-01"), (("--time-zone", "UTC"), "2019-04-30")]
 )
-def test_q5_the_job_zone_decides_the_day(table, flags, day):
+def test_the_job_zone_decides_the_day(table, flags, day):
     table.load(events(1556643600), EVENT, BY_DAY, flags=flags, env={"TZ": "America/Lima"}).ok()
     assert table.ids() == {f"dt={day}": [0]}
 
 
-def test_q5_hours_follow_a_zone_through_its_changes(table):
+def test_hours_follow_a_zone_through_its_changes(table):
     zone = ZoneInfo("Australia/Lord_Howe")  # Its clocks move by half an hour.
     start = datetime(2019, 4, 6, 10, tzinfo=UTC)
     moments = [start + timedelta(days=d, minutes=m) for d in (0, 182) for m in range(0, 600, 7)]
@@ -167,7 +167,7 @@ def test_q5_hours_follow_a_zone_through_its_changes(table):
     assert table.ids() == wanted
 
 
-def test_q6_a_late_event_joins_its_day_and_is_reported(table):
+def test_a_late_event_joins_its_day_and_is_reported(table):
     first = table.load(events(MAY_1, MAY_1 + DAY), EVENT, BY_DAY).ok()
     assert "late" not in first.report["counters"]
     records = [{"id": 5, "at": MAY_1 + 9}, {"id": 6, "at": MAY_1 + DAY}]
@@ -175,7 +175,7 @@ def test_q6_a_late_event_joins_its_day_and_is_reported(table):
     assert table.ids() == {"dt=2019-05-01": [0, 5], "dt=2019-05-02": [1, 6]}
 
 
-def test_q6_late_rows_are_seen_in_an_object_store(table, minio, bucket):
+def test_late_rows_are_seen_in_an_object_store(table, minio, bucket):
     store = {
         "defaultFS": f"s3a://{bucket}",
         "path": "/t",
@@ -200,7 +200,7 @@ def test_truncate_replaces_only_the_partitions_written(table):
     table.load(events(MAY_1 - DAY), EVENT, BY_DAY, writeMode="nonConflict").ok()
 
 
-def test_q7_no_value_leaves_its_folder(table, spark):
+def test_no_value_leaves_its_folder(table, spark):
     values = ["a/b", "../../x", "..", "k=v", "50%", "%41", "a b+c", "北京", "a\nb\0", "'\"\\", "*?"]
     records = [{"id": n, "v": value} for n, value in enumerate([*values, None, ""])]
     table.load(records, {"id": "int", "v": "string"}, ["v"]).ok()
@@ -211,7 +211,7 @@ def test_q7_no_value_leaves_its_folder(table, spark):
     assert [row.v for row in read] == [*values, None, None]
 
 
-def test_q7_a_value_too_long_for_a_folder_is_dirty(table):
+def test_a_value_too_long_for_a_folder_is_dirty(table):
     records = [{"id": 0, "v": "x" * 253}, {"id": 1, "v": "x" * 254}, {"id": 2, "v": "/" * 90}]
     result = table.load(records, {"id": "int", "v": "string"}, ["v"]).ok()
     assert table.ids() == {"v=" + "x" * 253: [0]}
@@ -220,7 +220,7 @@ def test_q7_a_value_too_long_for_a_folder_is_dirty(table):
     assert "255 bytes" in result.output
 
 
-def test_q8_files_end_at_the_target_size(table):
+def test_files_end_at_the_target_size(table):
     draw = random.Random(1)
     records = [{"id": n, "at": MAY_1, "v": draw.randbytes(40).hex()} for n in range(80_000)]
     table.load(records, {**EVENT, "v": "string"}, BY_DAY, targetFileSize="1MiB").ok()
@@ -230,7 +230,7 @@ def test_q8_files_end_at_the_target_size(table):
     assert table.ids() == {"dt=2019-05-01": list(range(len(records)))}
 
 
-def test_q8_no_rows_give_no_files(table):
+def test_no_rows_give_no_files(table):
     assert table.load([], EVENT, BY_DAY).ok().report["files"] == []
     assert not table.files()
 
@@ -254,7 +254,7 @@ SCATTERED = {**EVENT, "tags": "array<string>", "ok": "boolean"}
 
 @pytest.mark.parametrize("order", ["random", "rising", "twice"])
 @pytest.mark.parametrize("days", [6, 300])
-def test_q9_partitions_past_the_memory_limit_wait_on_disk(table, days, order):
+def test_partitions_past_the_memory_limit_wait_on_disk(table, days, order):
     records = scattered(60_000, days, order)
     table.load(records, SCATTERED, BY_DAY, memoryLimit="1MiB").ok()
     assert len(table.files()) == days
@@ -266,7 +266,7 @@ def test_q9_partitions_past_the_memory_limit_wait_on_disk(table, days, order):
     assert found == [(r["id"], r["tags"], r["ok"], day_of(r["at"])) for r in records]
 
 
-def test_q9_a_temporary_folder_that_fails_publishes_nothing(table):
+def test_a_temporary_folder_that_fails_publishes_nothing(table):
     records = scattered(60_000, 300, "random")
     env = {"TMPDIR": str(table.source.parent / "absent")}
     table.load(records, SCATTERED, BY_DAY, memoryLimit="1MiB", env=env).failed("TMPDIR")

@@ -40,7 +40,7 @@ def test_hdfs(kit, hdfs):
     assert not skipped(kit.conformance(("hdfsreader", reader), ("hdfswriter", writer), **ALL))
 
 
-@pytest.mark.parametrize("metastore", [False, pytest.param(True, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("metastore", [False, pytest.param(True, marks=pytest.mark.uses("hive"))])
 def test_hive(kit, sql, request, metastore):
     name = f"t{uuid.uuid4().hex}"
     sql.catalog = request.getfixturevalue("hive").uri if metastore else sql.catalog
@@ -53,7 +53,7 @@ def test_hive(kit, sql, request, metastore):
     assert not skipped(kit.conformance(("hivereader", reader), ("hivewriter", writer), **ALL))
 
 
-@pytest.mark.slow
+@pytest.mark.uses("mysql", "postgres")
 @pytest.mark.parametrize("name", ["mysql", "postgres"])
 def test_databases(kit, request, name):
     database = request.getfixturevalue(name)

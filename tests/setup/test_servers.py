@@ -65,6 +65,7 @@ def test_mutual_tls_needs_the_client_certificate(kafka):
     assert not connects(config, seconds=1)
 
 
+@pytest.mark.restarts("kafka")
 def test_old_and_large_messages_outlive_a_restart(kafka):
     topic = kafka.create_topic(partitions=2)
     large = Message(b"x" * (20 << 20), partition=1, timestamp=1_556_640_000_000)

@@ -204,3 +204,9 @@ def test_wrong_calls(sql, tmp_path):
         config.write_text(content)
         result = sql.run("SELECT 1", "--config", config).failed(f"{config}: line 2")
         assert "hunter2" not in result.output
+
+
+def test_another_version_of_libduckdb_is_refused(sql, kit):
+    other = kit.compile("other", 'const char *duckdb_library_version(void) { return "v9.9.9"; }')
+    env = {"LD_PRELOAD": str(other), "ASAN_OPTIONS": "verify_asan_link_order=0"}
+    sql.run("SELECT 1", env=env).failed("libduckdb is v9.9.9", "LD_LIBRARY_PATH")

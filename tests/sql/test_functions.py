@@ -111,7 +111,7 @@ def test_each_function_is_documented_and_tested():
         ("America/New_York", "2019-04-30 13:00:00"),
     ],
 )
-def test_q5_one_zone_governs_all(sql, zone, time):
+def test_one_zone_governs_all(sql, zone, time):
     query = f"SELECT {AT} a, cast({AT} AS string) b, date({AT}) c, unix_timestamp('{time}') d"
     assert tuples(sql.rows(query, "--time-zone", zone)) == [(time, time, time[:10], 1556643600)]
 

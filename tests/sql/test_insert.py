@@ -173,7 +173,7 @@ def test_a_partition_with_its_own_location_is_written_there(sql):
     assert stored(sql.lake) == {"t/dt=a": [1], "t/dt=b": [2], "elsewhere": [4]}
 
 
-def test_q6_late_rows_are_added_and_reported(sql):
+def test_late_rows_are_added_and_reported(sql):
     sql(table("t", "id int", "dt date"))
     sql("INSERT INTO t VALUES (1, '2019-05-01'), (2, '2019-05-02')")
     result = sql("INSERT INTO t VALUES (3, '2019-05-01'), (4, '2019-05-02')")
@@ -182,7 +182,7 @@ def test_q6_late_rows_are_added_and_reported(sql):
     assert stored(sql.lake / "t") == {"dt=2019-05-01": [1, 3], "dt=2019-05-02": [2, 4]}
 
 
-def test_q7_no_value_leaves_the_table(sql):
+def test_no_value_leaves_the_table(sql):
     values = [None, "../../x", "..", "a=b/c", "100%", "%2F", "it's", "*?[", "中 文", "a\\b", "a\nb"]
     texts = ["NULL" if v is None else "'" + v.replace("'", "''") + "'" for v in values]
     rows = ", ".join(f"({i}, {text})" for i, text in enumerate(texts))
@@ -193,7 +193,7 @@ def test_q7_no_value_leaves_the_table(sql):
     assert sql.column("SELECT p FROM t WHERE p IS NULL OR p > '' ORDER BY id") == [*values, "../y"]
 
 
-def test_q4_milliseconds_taken_for_seconds_make_no_partition(sql):
+def test_milliseconds_taken_for_seconds_make_no_partition(sql):
     sql(table("t", "id int", "dt string"))
     for function in ["from_unixtime", "to_timestamp"]:
         day = f"cast(date({function}(1556643600000)) AS string)"
@@ -201,7 +201,7 @@ def test_q4_milliseconds_taken_for_seconds_make_no_partition(sql):
     assert not (sql.lake / "t").exists()
 
 
-def test_q9_thousands_of_partitions_need_few_open_files(sql):
+def test_thousands_of_partitions_need_few_open_files(sql):
     def few_files():
         resource.setrlimit(resource.RLIMIT_NOFILE, (64, 64))
 
@@ -225,7 +225,7 @@ def test_an_unknown_compression_is_refused(sql):
     sql.run("INSERT INTO t VALUES (1)").failed("LZO", "SNAPPY")
 
 
-def test_s1_a_source_that_was_never_written_is_reported(sql):
+def test_a_source_that_was_never_written_is_reported(sql):
     sql(table("s", "id int") + table("t", "id int"))
     result = sql("INSERT INTO t SELECT * FROM s")
     assert f"{sql.lake}/s has never been written" in result.stderr
@@ -235,7 +235,7 @@ def test_s1_a_source_that_was_never_written_is_reported(sql):
 
 
 @pytest.mark.usefixtures("days")
-def test_q2_a_repeated_run_id_adds_nothing(sql):
+def test_a_repeated_run_id_adds_nothing(sql):
     script = "INSERT INTO t VALUES (3, 'a'); INSERT INTO t VALUES (4, 'a')"
     sql.run(script.replace("4", "'x'"), "--run-id", "r").failed("column id")
     assert sql(script, "--run-id", "r").report["written"] == 1

@@ -114,7 +114,7 @@ def test_overwrite_may_read_the_table_and_a_partition_may_lie_elsewhere(sql, tab
     assert tuples(rows) == [(2, "b"), (10, "a"), (20, "a")]
 
 
-def test_p7_a_file_that_threads_share_gives_each_row_once(sql, table):
+def test_a_file_that_threads_share_gives_each_row_once(sql, table):
     count = 240_000
     rows = f"SELECT range id, repeat(md5(range::VARCHAR), 5) v FROM range({count})"
     sql(table("t", "id bigint, v string"))

@@ -40,7 +40,7 @@ def test_other_names_get_a_warning_and_a_property(sql):
     assert tuples(sql.rows("SELECT * FROM t")) == [(1, "a")]
 
 
-def test_p1_a_wider_integer_is_read_if_it_fits(sql):
+def test_a_wider_integer_is_read_if_it_fits(sql):
     write(sql, "small", {"id": [7], "buyer": [{"b": 1, "a": 2}]})
     sql(table("id int, buyer struct<a:int,c:string>"))
     assert sql.rows("SELECT * FROM t") == [{"id": 7, "buyer": {"a": 2, "c": None}}]

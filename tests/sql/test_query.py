@@ -199,7 +199,7 @@ def test_errors_give_line_and_column(sql, script, words):
     sql.run(script).failed(*words)
 
 
-def test_p1_a_wider_integer_is_read_if_it_fits(sql):
+def test_a_wider_integer_is_read_if_it_fits(sql):
     write(sql.lake / "t/small", {"id": [-(2**31), 2**31 - 1, None], "n": [1, 2, 3]})
     sql(table("t", "id int, n bigint"))
     assert sql.column("SELECT id FROM t") == [-(2**31), 2**31 - 1, None]
@@ -231,7 +231,7 @@ def test_values_are_never_rounded_or_wrapped(sql, good, bad, kind, shown):
     sql.run("SELECT v FROM t").failed("t/bad: column v", "does not fit")
 
 
-def test_p2_integers_under_a_timestamp_are_seconds(sql):
+def test_integers_under_a_timestamp_are_seconds(sql):
     write(sql.lake / "t/a", {"at": [MAY_FIRST]})
     write(sql.lake / "t/b", {"at": [datetime.fromtimestamp(MAY_FIRST, UTC)]})
     sql(table("t", "`at` timestamp"))
@@ -240,7 +240,7 @@ def test_p2_integers_under_a_timestamp_are_seconds(sql):
     assert "sluice.epoch.unit" in sql(query).stderr
 
 
-def test_q4_the_unit_is_a_table_property(sql):
+def test_the_unit_is_a_table_property(sql):
     write(sql.lake / "t/f", {name: [MAY_FIRST * 1000**i + i] for i, name in enumerate("smun")})
     columns = "s timestamp, m timestamp, u timestamp, n timestamp"
     sql.run(table("t", columns) + "SELECT m FROM t").failed("t/f: column m", "sluice.epoch.unit")

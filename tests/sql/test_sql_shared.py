@@ -35,7 +35,7 @@ def shown(row):
 
 
 @pytest.mark.parametrize("host_zone", ["UTC", "America/Los_Angeles"])
-def test_q10_spark_reads_the_same_rows_times_and_partitions(sql, spark, staged, host_zone):
+def test_spark_reads_the_same_rows_times_and_partitions(sql, spark, staged, host_zone):
     sql.env["TZ"] = host_zone
     log = run_scripts(sql).stderr
     assert "id is bigint in its files and int in the table" in log
@@ -55,6 +55,6 @@ def test_on_the_object_store(sql, minio, bucket, staged, scheme):
     assert sql.rows("SELECT * FROM orders_p ORDER BY id") == [shown(row) for row in staged]
 
 
-def test_s1_an_unwritten_staging_table_gives_a_warning_and_no_file(sql):
+def test_an_unwritten_staging_table_gives_a_warning_and_no_file(sql):
     assert "never been written" in run_scripts(sql).stderr
     assert not list(sql.lake.rglob("*.parquet"))

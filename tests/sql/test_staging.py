@@ -1,4 +1,4 @@
-"""The two steps under a scheduler that retries, skips and repeats them. Q2 and Q3."""
+"""The two steps under a scheduler that retries, skips and repeats them."""
 
 import pytest
 

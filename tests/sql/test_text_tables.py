@@ -105,14 +105,14 @@ def test_a_line_that_starts_just_where_a_file_is_cut(sql):
     assert tuples(rows) == [(1, 1), (1021, 1), (1022, 1), (1023, 3 * (16 << 10) + 1), (33 << 20, 1)]
 
 
-def test_p6_a_delimiter_in_a_value_stops_an_insert(sql):
+def test_a_delimiter_in_a_value_stops_an_insert(sql):
     sql(table("id int, name string", CSV))
     for value in ["'a,b'", "'a' || chr(10)"]:
         sql.run(f"INSERT INTO t VALUES (1, 'ok'), (2, {value})").failed("column[1]", "ESCAPED BY")
     assert sql.column("SELECT count(*) FROM t") == [0]
 
 
-def test_p6_an_escaping_table_keeps_any_text_and_hive_agrees(sql, spark):
+def test_an_escaping_table_keeps_any_text_and_hive_agrees(sql, spark):
     texts = ["a,b", "line\nbreak\r", "back\\slash\\", "\\N", "\2"]
     definition = table("name string, tags array<string>", ESCAPED)
     sql(definition)

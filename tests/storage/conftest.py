@@ -27,7 +27,8 @@ def cluster(inputs, hdfs):
 @pytest.fixture(
     params=[
         "local",
-        *(pytest.param(name, marks=pytest.mark.slow) for name in ("remote", "cluster")),
+        pytest.param("remote", marks=pytest.mark.uses("minio")),
+        pytest.param("cluster", marks=pytest.mark.uses("hdfs")),
     ]
 )
 def target(request):

@@ -23,7 +23,7 @@ def resume(running):
     return running.wait()
 
 
-def test_s2_s4_a_failed_run_leaves_the_target_as_it_was(sluice, target):
+def test_a_failed_run_leaves_the_target_as_it_was(sluice, target):
     sluice.run(target.job([1, 2])).ok()
     target.write("other/table", b"kept")
     before = target.snapshot()
@@ -32,7 +32,7 @@ def test_s2_s4_a_failed_run_leaves_the_target_as_it_was(sluice, target):
     assert target.leftovers() == []
 
 
-def test_s4_a_failed_run_removes_only_the_folders_that_it_made(sluice, local, tmp_path):
+def test_a_failed_run_removes_only_the_folders_that_it_made(sluice, local, tmp_path):
     sluice.run(local.job([*range(20_000), "x"])).failed("errorLimit")
     assert list(tmp_path.iterdir()) == []
 
@@ -60,7 +60,7 @@ def test_sigterm_publishes_and_leaves_nothing(sluice, target):
     assert target.leftovers() == []
 
 
-def test_s2_s6_the_next_run_clears_what_a_killed_one_left(sluice, target):
+def test_the_next_run_clears_what_a_killed_one_left(sluice, target):
     sluice.run(target.job([1])).ok()
     target.start_paused(sluice, "truncate").stop(signal.SIGKILL)
     assert target.ids() == [1]
@@ -82,7 +82,7 @@ def test_runs_that_do_not_touch_both_commit(sluice, target, mode, other_name):
 
 
 @pytest.mark.parametrize("mode", ["truncate", "nonConflict"])
-def test_o3_a_stale_run_cannot_commit(sluice, target, mode):
+def test_a_stale_run_cannot_commit(sluice, target, mode):
     stale = target.start_paused(sluice, mode)
     sluice.run(target.job([1], mode)).ok()
     # Which of the two it notices first depends on the store.
@@ -91,7 +91,7 @@ def test_o3_a_stale_run_cannot_commit(sluice, target, mode):
     assert target.leftovers() == []
 
 
-def test_o3_an_older_run_commits_first_and_the_newer_replaces_it(sluice, target):
+def test_an_older_run_commits_first_and_the_newer_replaces_it(sluice, target):
     older, newer = (target.start_paused(sluice, "truncate") for _ in range(2))
     resume(older).ok()
     (replaced,) = target.data_names()
@@ -227,7 +227,7 @@ def leave_half_published_commit(sluice, local, **changes):
     return staging[2]
 
 
-def test_s5_the_next_run_completes_an_interrupted_commit(sluice, local):
+def test_the_next_run_completes_an_interrupted_commit(sluice, local):
     leave_half_published_commit(sluice, local)
     sluice.run(local.job([3])).ok()
     assert local.ids() == [1, 2, 3]

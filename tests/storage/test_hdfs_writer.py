@@ -76,7 +76,7 @@ def test_row_group_size(sluice, local):
     assert local.ids() == list(range(50_000))
 
 
-def test_j6_column_beside_a_schema_under_another_name_warns(sluice, local):
+def test_column_beside_a_schema_under_another_name_warns(sluice, local):
     result = sluice.run(local.job([1], parquetSchema="message m { required int32 key; }")).ok()
     assert "matched by position" in result.output
     assert parquet.read_pyarrow(local.folder) == [{"key": 1}]
@@ -89,7 +89,7 @@ def test_j6_column_beside_a_schema_under_another_name_warns(sluice, local):
         ({"column": [{"name": n, "type": "int"} for n in "ab"]}, "txtfilereader has 1 columns"),
     ],
 )
-def test_j6_unequal_counts_stop_the_job(sluice, local, parameter, words):
+def test_unequal_counts_stop_the_job(sluice, local, parameter, words):
     sluice.run(local.job([1], **parameter)).failed(words, "by position")
     assert not local.folder.exists()
 
@@ -155,7 +155,7 @@ def test_truncate_from_an_empty_source_leaves_no_file(sluice, target):
     assert target.names() == []
 
 
-def test_s3_truncate_removes_only_its_own_pattern(sluice, target):
+def test_truncate_removes_only_its_own_pattern(sluice, target):
     others = ["000000_0", "test_1", "test", "mytest__1", "dt=1/test__1", "_SUCCESS"]
     for name in [*others, "test__old", "test__a b+&<中>%41.gz"]:
         target.write(name, b"old")

@@ -68,7 +68,7 @@ def expire(proxy, keys, reply=None):
 
 
 @pytest.mark.parametrize("spell", [amazon_profile, alibaba_reply])
-def test_s7_the_file_is_read_again_until_it_is_renewed(sluice, proxied, proxy, issue, file, spell):
+def test_the_file_is_read_again_until_it_is_renewed(sluice, proxied, proxy, issue, file, spell):
     old, new = issue(), issue()
     file.write_text(spell(old))
     expired = expire(proxy, old)
@@ -90,7 +90,7 @@ def command_that_prints(file, *answers):
 
 
 @pytest.mark.parametrize("refusal", [error(403, "SecurityTokenExpired"), Reply(403)])
-def test_s7_the_command_is_run_again_on_a_refusal(sluice, proxied, proxy, issue, file, refusal):
+def test_the_command_is_run_again_on_a_refusal(sluice, proxied, proxy, issue, file, refusal):
     old = issue()
     command_that_prints(file, old, issue())
     expired = expire(proxy, old, refusal)
@@ -99,7 +99,7 @@ def test_s7_the_command_is_run_again_on_a_refusal(sluice, proxied, proxy, issue,
     assert proxied.ids() == list(ROWS)
 
 
-def test_s7_keys_are_replaced_before_their_time_of_expiry(sluice, proxied, proxy, issue, file):
+def test_keys_are_replaced_before_their_time_of_expiry(sluice, proxied, proxy, issue, file):
     soon = datetime.now(timezone(timedelta(hours=8))) + timedelta(seconds=1)
     old, new = issue() | {"Expiration": soon.isoformat()}, issue()
     command_that_prints(file, old, new)

@@ -15,7 +15,7 @@ FEW_ATTEMPTS = {"fs.oss.attempts.maximum": 2}
 
 
 @pytest.mark.parametrize("action", [error(503, "SlowDown"), lose_reply], ids=["503", "lost"])
-def test_s6_a_fault_at_each_request_is_ridden_out(sluice, proxied, proxy, action):
+def test_a_fault_at_each_request_is_ridden_out(sluice, proxied, proxy, action):
     for step in range(count_requests(sluice, proxied, proxy, ROWS, "--run-id", "count", channel=2)):
         proxy.inject(any_request, action, skip=step)
         rows = range(step, step + len(ROWS))
@@ -25,7 +25,7 @@ def test_s6_a_fault_at_each_request_is_ridden_out(sluice, proxied, proxy, action
 
 
 @pytest.mark.parametrize("with_run_id", [False, True])
-def test_s5_s6_a_kill_at_each_request_gives_all_or_nothing(sluice, proxied, proxy, with_run_id):
+def test_a_kill_at_each_request_gives_all_or_nothing(sluice, proxied, proxy, with_run_id):
     check_kills(sluice, proxied, proxy, ROWS, any_request, with_run_id, channel=2)
 
 
@@ -41,7 +41,7 @@ def test_s5_s6_a_kill_at_each_request_gives_all_or_nothing(sluice, proxied, prox
         ("part", stall),
     ],
 )
-def test_s6_bad_replies_and_stalls_are_retried(sluice, proxied, proxy, operation, reply):
+def test_bad_replies_and_stalls_are_retried(sluice, proxied, proxy, operation, reply):
     fault = proxy.inject(operation, reply, skip=2 if operation == "list" else 0, times=2)
     sluice.run(proxied.job(ROWS, config={"fs.oss.connection.timeout": 1000})).ok()
     assert fault.times == 0
@@ -49,7 +49,7 @@ def test_s6_bad_replies_and_stalls_are_retried(sluice, proxied, proxy, operation
 
 
 @pytest.mark.parametrize("code", [(500, "InternalError"), (403, "AccessDenied"), (507, "Full")])
-def test_s6_a_part_that_keeps_failing_aborts_the_upload(sluice, proxied, proxy, code):
+def test_a_part_that_keeps_failing_aborts_the_upload(sluice, proxied, proxy, code):
     sluice.run(proxied.job([1])).ok()
     before = proxied.snapshot()
     proxy.inject("part", error(*code), times=FOREVER)
@@ -70,7 +70,7 @@ def test_a_decision_that_cannot_be_stored_commits_nothing(sluice, proxied, proxy
         ("delete-many", Reply(200, b"<DeleteResult>%s</DeleteResult>" % error(0, "Locked").body)),
     ],
 )
-def test_s5_a_commit_that_the_store_breaks_off_is_completed_later(
+def test_a_commit_that_the_store_breaks_off_is_completed_later(
     sluice, proxied, proxy, operation, reply
 ):
     for number in (-1, -2):
@@ -84,7 +84,7 @@ def test_s5_a_commit_that_the_store_breaks_off_is_completed_later(
     assert (proxied.ids(), proxied.leftovers()) == (list(ROWS), [])
 
 
-def test_o3_a_decision_that_arrives_after_a_takeover_counts_for_nothing(
+def test_a_decision_that_arrives_after_a_takeover_counts_for_nothing(
     sluice, remote, proxied, proxy
 ):
     late = proxy.inject(lambda request: b'"decision":"commit"' in request.body, hold)

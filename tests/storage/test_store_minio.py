@@ -13,7 +13,7 @@ from support.program import job
 from support.targets import BucketTarget
 
 
-def test_s8_oss_with_only_a_parquet_schema(sluice, remote, tmp_path, read_parquet):
+def test_oss_with_only_a_parquet_schema(sluice, remote, tmp_path, read_parquet):
     rows = orders.write(tmp_path / "orders.json", 2000)
     reader = {"path": str(tmp_path / "orders.json"), "fileFormat": "json", "column": orders.COLUMNS}
     writer = remote.address | {

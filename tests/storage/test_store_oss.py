@@ -38,7 +38,7 @@ def stored_ids(oss):
     return ids_in(bucket.get_object(key).read() for key in keys)
 
 
-def test_s8_parts_pages_and_batches_within_the_limits(sluice, oss, on_oss):
+def test_parts_pages_and_batches_within_the_limits(sluice, oss, on_oss):
     oss.objects = {f"{FOLDER}/test__{number}": b"" for number in range(2100)}
     result = sluice.run(on_oss.job(range(50_000), "truncate")).ok()
     assert "WARN" not in result.output
@@ -47,7 +47,7 @@ def test_s8_parts_pages_and_batches_within_the_limits(sluice, oss, on_oss):
     assert stored_ids(oss) == list(range(50_000))
 
 
-def test_s6_a_failed_run_aborts_its_upload(sluice, oss, on_oss):
+def test_a_failed_run_aborts_its_upload(sluice, oss, on_oss):
     sluice.run(on_oss.job([*range(9000), "x"])).failed("errorLimit")
     assert "abort" in {request.operation for request in oss.requests}
     assert (oss.objects, oss.uploads) == ({}, {})

@@ -243,7 +243,7 @@ def test_a_folder_is_not_replaced_and_a_dry_run_touches_nothing(sluice, tmp_path
     assert (result.stdout, [path.name for path in tmp_path.iterdir()]) == ("", ["folder"])
 
 
-def test_o7_a_full_disk_fails_the_job(sluice):
+def test_a_full_disk_fails_the_job(sluice):
     with open("/dev/full", "wb") as full:
         sluice.run(stream(["x"]), stdout=full).failed("No space left")
 

@@ -32,7 +32,10 @@ def job(reader, reader_parameter, writer, writer_parameter, *, channel=1, **sett
 
 
 def memory_cap(mebibytes):
-    """Keywords for a run that may take no more. Sanitizers reserve terabytes, so get no cap."""
+    """Keywords for a run that may take no more.
+
+    Sanitizers reserve terabytes, so get no cap: mark the test as `optimised`.
+    """
     if re.search(rb"__[at]san_init", BINARY.read_bytes()):
         return {}
     limit = mebibytes << 20

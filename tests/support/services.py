@@ -25,13 +25,17 @@ def wait_for(condition, seconds=60):
 
 
 class Service:
-    """As a context manager, starts the server unless it is up, and stops only what it started."""
+    """As a context manager, starts the server unless it is up.
+
+    It stops only what it started, and with `keep` not even that.
+    """
 
     name: str
 
-    def __init__(self, state=STATE):
+    def __init__(self, state=STATE, *, keep=False):
         self.state = state
         self.env = {}
+        self._keep = keep
         self._started_here = False
 
     def __enter__(self):
@@ -42,7 +46,7 @@ class Service:
         return self
 
     def __exit__(self, *_):
-        if self._started_here:
+        if self._started_here and not self._keep:
             self.control("down")
 
     def control(self, action):

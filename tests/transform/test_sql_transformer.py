@@ -50,7 +50,7 @@ def test_a_writer_without_a_schema_takes_the_results(transform):
 
 
 @pytest.mark.parametrize(("zone", "day"), [(None, "2019-05-01"), ("UTC", "2019-04-30")])
-def test_q5_functions_use_the_jobs_zone(transform, zone, day):
+def test_functions_use_the_jobs_zone(transform, zone, day):
     query = "SELECT date_format(from_unixtime(id), '%Y-%m-%d'), from_unixtime(id) FROM input"
     writes = {"day": "string", "at": "timestamp"}
     transform.run(sql(query), [{"id": 1556643600}], [ID], writes, {"timeZone": zone}).ok()

@@ -92,7 +92,7 @@ static sl_status from_number(sl_column *target, const char *text)
     return sl_append_number(target, sl_bytes_of(text), &rules, &err);
 }
 
-static void test_j3_integers_and_decimals_are_exact(void **state)
+static void test_integers_and_decimals_are_exact(void **state)
 {
     (void)state;
     static const char *const cases[][3] = {
@@ -244,7 +244,7 @@ static void numbers_count_milliseconds_unless_a_unit_is_given(void **state)
     assert_int_equal(cuts, 5);
 }
 
-static void test_j4_text_keeps_its_microseconds(void **state)
+static void test_text_keeps_its_microseconds(void **state)
 {
     (void)state;
     static const char *const cases[][3] = {
@@ -322,12 +322,12 @@ static void messages_quote_a_short_valid_excerpt(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test_setup(test_j3_integers_and_decimals_are_exact, set_up),
+        cmocka_unit_test_setup(test_integers_and_decimals_are_exact, set_up),
         cmocka_unit_test_setup(text_becomes_reals_and_booleans, set_up),
         cmocka_unit_test_setup(fast_paths_round_as_the_c_library_does, set_up),
         cmocka_unit_test_setup(typed_values_cross_types, set_up),
         cmocka_unit_test_setup(numbers_count_milliseconds_unless_a_unit_is_given, set_up),
-        cmocka_unit_test_setup(test_j4_text_keeps_its_microseconds, set_up),
+        cmocka_unit_test_setup(test_text_keeps_its_microseconds, set_up),
         cmocka_unit_test_setup(wall_clocks_keep_what_the_clock_showed, set_up),
         cmocka_unit_test_setup(instants_become_times_numbers_and_text, set_up),
         cmocka_unit_test_setup(messages_quote_a_short_valid_excerpt, set_up),

@@ -99,7 +99,7 @@ static void test_each_writer_keeps_its_position(void **state)
     assert_position(target, "b", "[7]");
 }
 
-static void test_o3_of_two_runs_from_one_position_only_one_commits(void **state)
+static void test_of_two_runs_from_one_position_only_one_commits(void **state)
 {
     fixture *target = *state;
     sl_commit *older = begin(target, "a", SL_COMMIT_APPEND);
@@ -131,8 +131,8 @@ int main(void)
         cmocka_unit_test_setup_teardown(test_replace_touches_only_the_folders_written, set_up,
                                         tear_down),
         cmocka_unit_test_setup_teardown(test_each_writer_keeps_its_position, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(test_o3_of_two_runs_from_one_position_only_one_commits,
-                                        set_up, tear_down),
+        cmocka_unit_test_setup_teardown(test_of_two_runs_from_one_position_only_one_commits, set_up,
+                                        tear_down),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
