@@ -57,7 +57,7 @@ def pytest_sessionfinish(session):
 
 @pytest.fixture(autouse=True)
 def no_other_cluster(monkeypatch):
-    settings = ["HADOOP_CONF_DIR", "HBASE_CONF_DIR", "HIVE_CONF_DIR"]
+    settings = ["HADOOP_CONF_DIR", "HBASE_CONF_DIR", "HIVE_CONF_DIR", "DATAX_HOME"]
     for name in [*settings, "HADOOP_USER_NAME", "KRB5KEYTAB", "KRB5CCNAME"]:
         monkeypatch.delenv(name, raising=False)
 

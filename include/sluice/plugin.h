@@ -34,6 +34,11 @@ typedef struct sl_job_context {
     int channels;
     const char *run_id; /* From --run-id, or NULL. A run in stages always has one. */
     sl_stage stage;
+    const char *job_name; /* The job file's, without its folder and ending. */
+    /* A SHA-256 of the reader and the transformers, to be stored with the run id: another job under
+     * that id is no repeat. NULL if the id alone names the job. */
+    const char *source_digest;
+    bool server_may_alter; /* The job lets a server cut or change a value that does not fit. */
 } sl_job_context;
 
 /* Takes a task's dirty records and counters. For that task's thread only. */
@@ -58,6 +63,7 @@ typedef struct sl_history {
     const char *last_position; /* Of this job's latest commit, or NULL. Valid until `end`. */
     bool replaces;             /* This run's rows take the place of theirs. */
     bool keeps_position;       /* The next run will be given this one's. */
+    bool replaces_by_key; /* Of rows with one key the last stays, so keep the source's order. */
 } sl_history;
 
 typedef struct sl_plan sl_plan;
@@ -70,6 +76,8 @@ void sl_plan_set_position(sl_plan *plan, const char *position);
 const sl_history *sl_plan_history(const sl_plan *plan);
 /* Says that the target has all that this run asks for: it ends without a commit. */
 void sl_plan_set_committed_before(sl_plan *plan);
+/* For changes, of which one that is left out leaves a wrong row: errorLimit then allows none. */
+void sl_plan_forbid_dirty_records(sl_plan *plan);
 
 typedef struct sl_plugin_info {
     uint32_t abi_version, struct_size;

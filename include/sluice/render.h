@@ -16,9 +16,9 @@ sl_instant sl_column_time(const sl_column *column, size_t row, const sl_zone **z
 void sl_render_text(const sl_column *column, size_t row, const sl_zone *zone, sl_buffer *out);
 
 /* Any value; a batch gives a row as an object. What JSON has no form for is a string: times, map
- * keys, NaN and the infinities, and binary, in which \xHH stands for a byte that is not UTF-8. */
+ * keys, NaN and the infinities, and binary, in base64. */
 void sl_render_json(const sl_column *column, size_t row, const sl_zone *zone, sl_buffer *out);
-/* Any bytes, as that gives them. */
+/* Text as a JSON string, in which \xHH stands for a byte that is not UTF-8. */
 void sl_render_json_string(sl_bytes text, sl_buffer *out);
 
 #endif

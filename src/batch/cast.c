@@ -6,8 +6,15 @@
 #include "base/text.h"
 #include "base/utf8.h"
 #include "batch/cast_time.h"
+#include "batch/rounding.h"
 
 #define UUID_SIZE 16
+
+int64_t *sl_rounded_numbers(void)
+{
+    static _Thread_local int64_t count;
+    return &count;
+}
 
 static bool is_integer(sl_type type)
 {
@@ -53,65 +60,93 @@ static void push_real(sl_column *column, double value)
         sl_column_push_fixed(column, &value, sizeof value);
 }
 
-static sl_status number_to_integer(sl_column *column, const sl_number *number, sl_error *err)
+static sl_status number_to_integer(sl_column *column, const sl_number *number,
+                                   const sl_cast_rules *rules, sl_error *err)
 {
     sl_int128 value = 0;
-    const sl_number_fit fit = sl_number_scale(number, 0, &value);
-    if (fit == SL_NUMBER_EXACT && push_integer(column, value))
-        return SL_OK;
-    return sl_cast_refuse(column, number->text,
-                          fit == SL_NUMBER_CUT ? "not a whole number" : "out of range", err);
+    const sl_number_fit fit = sl_number_scale_rounded(number, 0, &value);
+    if (fit == SL_NUMBER_CUT && !sl_may_round(rules, true))
+        return sl_cast_refuse(column, number->text, sl_rounding_refusal(true), err);
+    if (fit == SL_NUMBER_TOO_LARGE || !push_integer(column, value))
+        return sl_cast_refuse(column, number->text, "out of range", err);
+    if (fit == SL_NUMBER_CUT)
+        ++*sl_rounded_numbers();
+    return SL_OK;
 }
 
-static sl_status number_to_decimal(sl_column *column, const sl_number *number, sl_error *err)
+static sl_status number_to_decimal(sl_column *column, const sl_number *number,
+                                   const sl_cast_rules *rules, sl_error *err)
 {
     const sl_int128 bound = sl_power_of_ten(column->field->precision);
     sl_int128 value = 0;
-    const sl_number_fit fit = sl_number_scale(number, column->field->scale, &value);
+    const sl_number_fit fit = sl_number_scale_rounded(number, column->field->scale, &value);
     if (fit == SL_NUMBER_TOO_LARGE || value >= bound || value <= -bound)
         return sl_cast_refuse(column, number->text, "out of range", err);
+    if (fit == SL_NUMBER_CUT && !sl_may_round(rules, false))
+        return sl_cast_refuse(column, number->text, sl_rounding_refusal(false), err);
     if (fit == SL_NUMBER_CUT)
-        return sl_cast_refuse(column, number->text, "too many digits after the point", err);
+        ++*sl_rounded_numbers();
     sl_column_push_fixed(column, &value, sizeof value);
     return SL_OK;
 }
 
-static sl_status number_to_real(sl_column *column, const sl_number *number, sl_error *err)
+static sl_status number_to_real(sl_column *column, const sl_number *number,
+                                const sl_cast_rules *rules, sl_error *err)
 {
+    const bool single = column->field->type == SL_TYPE_FLOAT;
     double value = 0;
-    if (!sl_number_round(number, column->field->type == SL_TYPE_FLOAT, &value))
+    if (!sl_number_round(number, single, &value))
         return sl_cast_refuse(column, number->text, "out of range", err);
+    if (rules->exact && !sl_number_survives(number, value, single))
+        return sl_cast_refuse(column, number->text, "it would lose digits" SL_BUT_EXACT, err);
     push_real(column, value);
     return SL_OK;
 }
 
-static sl_status number_to_bool(sl_column *column, const sl_number *number, sl_error *err)
+static sl_status number_to_bool(sl_column *column, const sl_number *number,
+                                const sl_cast_rules *rules, sl_error *err)
 {
     if (!number->plain)
         return sl_cast_refuse(column, number->text, "among numbers only integers convert", err);
+    if (rules->exact)
+        return sl_cast_refuse(column, number->text, "it is a number" SL_BUT_EXACT, err);
     sl_int128 value = 0;
     sl_number_scale(number, 0, &value);
     sl_column_push_bool(column, value != 0);
     return SL_OK;
 }
 
+/* As 007, +86138 and 12E3 do, which may be codes. */
+static bool has_spelling_of_its_own(const sl_number *number, sl_type type)
+{
+    const sl_bytes digits = number->digits;
+    const bool has_exponent = digits.data + digits.size < number->text.data + number->text.size;
+    return *number->text.data == '+' || (has_exponent && is_integer(type)) ||
+           (digits.size > 1 && digits.data[0] == '0' && digits.data[1] != '.');
+}
+
 sl_status sl_append_number(sl_column *column, sl_bytes literal, const sl_cast_rules *rules,
                            sl_error *err)
 {
+    static const sl_cast_rules usual_rules = {0};
+    rules = rules ? rules : &usual_rules;
     const sl_type type = column->field->type;
     sl_number number;
     if (!sl_number_scan(literal, &number))
         return sl_cast_refuse(column, literal, "not a number", err);
+    if (rules->exact && type >= SL_TYPE_INT8 && type <= SL_TYPE_DECIMAL &&
+        has_spelling_of_its_own(&number, type))
+        return sl_cast_refuse(column, literal, "it would lose its spelling" SL_BUT_EXACT, err);
     if (is_integer(type))
-        return number_to_integer(column, &number, err);
+        return number_to_integer(column, &number, rules, err);
     if (is_real(type))
-        return number_to_real(column, &number, err);
+        return number_to_real(column, &number, rules, err);
     if (type == SL_TYPE_DECIMAL)
-        return number_to_decimal(column, &number, err);
+        return number_to_decimal(column, &number, rules, err);
     if (is_time(type))
         return sl_cast_number_to_time(column, &number, rules, err);
     if (type == SL_TYPE_BOOL)
-        return number_to_bool(column, &number, err);
+        return number_to_bool(column, &number, rules, err);
     if (!takes_any_text(type))
         return sl_cast_refuse(column, literal, NULL, err);
     sl_column_push_bytes(column, literal);
@@ -241,6 +276,14 @@ static bool read_non_finite(sl_bytes text, double *value)
     return infinite || sl_is_word(text, "NaN");
 }
 
+static bool is_blank(sl_bytes text)
+{
+    for (size_t i = 0; i < text.size; i++)
+        if (text.data[i] != ' ' && text.data[i] != '\t')
+            return false;
+    return true;
+}
+
 sl_status sl_append_scalar_text(sl_column *column, sl_bytes text, const sl_cast_rules *rules,
                                 sl_error *err)
 {
@@ -250,6 +293,8 @@ sl_status sl_append_scalar_text(sl_column *column, sl_bytes text, const sl_cast_
         return text_to_string(column, text, err);
     if (type == SL_TYPE_FIXED_BINARY)
         return text_to_fixed(column, text, err);
+    if (type >= SL_TYPE_BOOL && type <= SL_TYPE_TIMESTAMP && is_blank(text))
+        return sl_append_null(column, err);
     if (type == SL_TYPE_BOOL)
         return text_to_bool(column, text, err);
     if (is_time(type))

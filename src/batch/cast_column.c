@@ -129,8 +129,11 @@ sl_status sl_cast_column(sl_column *column, const sl_column *source, const sl_ca
     self.rules.observer = &self.cut_times;
     if (!self.through_text)
         SL_TRY(export_source(&self, err));
-    if (append_rows(&self, 0, source->length, err) != SL_OK)
+    const int64_t rounded_before = *sl_rounded_numbers();
+    if (append_rows(&self, 0, source->length, err) != SL_OK) {
+        *sl_rounded_numbers() = rounded_before;
         SL_TRY(append_one_by_one(&self, misfits, err));
+    }
     for (int64_t i = 0; rules->on_cut_time && i < self.cut_times; i++)
         rules->on_cut_time(rules->observer);
     return SL_OK;

@@ -10,8 +10,8 @@
 /* The years 1 to 9999, which is what readers of our files can show. */
 #define FIRST_DAY ((int64_t)-719162)
 #define LAST_DAY ((int64_t)2932896)
-/* As milliseconds, numbers up to this are the first hour of 1970; as days, all up to year 9999. */
-#define LOOKS_LIKE_DAYS 3000000
+/* A count in a coarser unit than was assumed, or a date such as 20240102, lands this near 1970. */
+#define NEAR_EPOCH_SECONDS ((int64_t)31 * SL_DAY_SECONDS)
 
 #define NAME_THE_UNIT "set the column's `unit` to what the number counts"
 #define OUT_OF_YEARS "outside the years 1 to 9999"
@@ -35,10 +35,14 @@ static bool is_in_years(int64_t seconds)
     return seconds >= (FIRST_DAY - 1) * SL_DAY_SECONDS && seconds < (LAST_DAY + 2) * SL_DAY_SECONDS;
 }
 
-static void report_cut(const sl_cast_rules *rules)
+static sl_status report_cut(const sl_column *column, sl_bytes source, const sl_cast_rules *rules,
+                            sl_error *err)
 {
+    if (rules->exact)
+        return sl_cast_refuse(column, source, "it is finer than the column" SL_BUT_EXACT, err);
     if (rules->on_cut_time)
         rules->on_cut_time(rules->observer);
+    return SL_OK;
 }
 
 static sl_status push_date(sl_column *column, const moment *m, const sl_cast_rules *rules,
@@ -51,7 +55,7 @@ static sl_status push_date(sl_column *column, const moment *m, const sl_cast_rul
     if (days < FIRST_DAY || days > LAST_DAY)
         return sl_cast_refuse(column, m->source, OUT_OF_YEARS, err);
     if (m->cut || m->reading.nanos != 0 || seconds != days * SL_DAY_SECONDS)
-        report_cut(rules);
+        SL_TRY(report_cut(column, m->source, rules, err));
     sl_column_push_fixed(column, &(int32_t){(int32_t)days}, sizeof(int32_t));
     return SL_OK;
 }
@@ -72,7 +76,7 @@ static sl_status push_moment(sl_column *column, const moment *m, const sl_cast_r
     if (count < INT64_MIN || count > INT64_MAX)
         return sl_cast_refuse(column, m->source, "nanoseconds reach only from 1677 to 2262", err);
     if (m->cut || m->reading.nanos % tick != 0)
-        report_cut(rules);
+        SL_TRY(report_cut(column, m->source, rules, err));
     if (column->width == sizeof(int32_t))
         sl_column_push_fixed(column, &(int32_t){(int32_t)count}, sizeof(int32_t));
     else
@@ -108,10 +112,19 @@ static const char *count_ticks(const sl_number *number, sl_time_unit unit, momen
     return NULL;
 }
 
-static bool looks_like_days(const sl_time_reading *as_millis)
+/* Why a count whose unit the job does not name is probably something else, or NULL. */
+static const char *doubt_unit(const sl_number *number, const sl_time_reading *counted)
 {
-    const int64_t millis = as_millis->wall_seconds * 1000 + as_millis->nanos / 1000000;
-    return millis != 0 && llabs(millis) <= LOOKS_LIKE_DAYS;
+    if (llabs(counted->wall_seconds) < NEAR_EPOCH_SECONDS &&
+        (counted->wall_seconds != 0 || counted->nanos != 0))
+        return "it would land within a month of 1970-01-01; " NAME_THE_UNIT
+               ", or its `format` if it is a date";
+    sl_time_reading spelled;
+    if (number->plain && number->digit_count == strlen("yyyyMMddHHmmss") &&
+        sl_time_read_standard(number->text, &spelled))
+        return "it looks like yyyyMMddHHmmss; set the column's `format` to that, or its `unit` to "
+               "what the number counts";
+    return NULL;
 }
 
 static sl_status count_to_time(sl_column *column, const sl_number *number,
@@ -126,8 +139,8 @@ static sl_status count_to_time(sl_column *column, const sl_number *number,
     if (field->type == SL_TYPE_TIME &&
         (reason || m.reading.wall_seconds < 0 || m.reading.wall_seconds >= SL_DAY_SECONDS))
         reason = "not within a day; " NAME_THE_UNIT " since midnight";
-    if (!reason && field->type == SL_TYPE_DATE && !stated && looks_like_days(&m.reading))
-        reason = "it looks like days, but would count milliseconds; " NAME_THE_UNIT;
+    if (!reason && field->type != SL_TYPE_TIME && !rules->number_unit)
+        reason = doubt_unit(number, &m.reading);
     if (reason)
         return sl_cast_refuse(column, number->text, reason, err);
     /* A number counts from 1970 in UTC, but one in the field's own unit is stored as it is. */
@@ -217,9 +230,11 @@ sl_status sl_append_instant(sl_column *column, sl_instant time, const sl_cast_ru
         return push_moment(column, &m, rules, err);
     if (type >= SL_TYPE_INT8 && type <= SL_TYPE_DECIMAL) {
         SL_TRY(sl_append_int(column, time.seconds * 1000 + time.nanos / 1000000, rules, err));
-        if (time.nanos % 1000000 != 0)
-            report_cut(rules);
-        return SL_OK;
+        const sl_status status =
+            time.nanos % 1000000 != 0 ? report_cut(column, m.source, rules, err) : SL_OK;
+        if (status != SL_OK)
+            sl_column_truncate(column, column->length - 1);
+        return status;
     }
     const sl_bytes text = sl_format_instant(time, rules->zone, &room);
     if (type != SL_TYPE_STRING && type != SL_TYPE_BINARY)

@@ -5,6 +5,8 @@
 #include "batch/number.h"
 #include "sluice/cast.h"
 
+#define SL_BUT_EXACT ", and common.column.exact is true; choose a type that holds it"
+
 /* Sets the message: cannot convert "<value>" to <type>: <reason>. Returns SL_DATA. */
 sl_status sl_cast_refuse(const sl_column *column, sl_bytes value, const char *reason, sl_error *err)
     __attribute__((cold));

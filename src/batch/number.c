@@ -129,6 +129,46 @@ sl_number_fit sl_number_scale(const sl_number *number, int scale, sl_int128 *val
     return fit;
 }
 
+/* The digit that counts 10^place. */
+static char digit_at(const sl_number *number, int64_t place)
+{
+    const int64_t index = (int64_t)number->digit_count - 1 - (place - number->exponent);
+    if (index < 0 || index >= (int64_t)number->digit_count)
+        return '0';
+    const char *point = memchr(number->digits.data, '.', number->digits.size);
+    const bool is_past_point = point && number->digits.data + index >= point;
+    return number->digits.data[is_past_point ? index + 1 : index];
+}
+
+sl_number_fit sl_number_scale_rounded(const sl_number *number, int scale, sl_int128 *value)
+{
+    const sl_number_fit fit = sl_number_scale(number, scale, value);
+    if (fit == SL_NUMBER_CUT && digit_at(number, -(int64_t)scale - 1) >= '5')
+        *value += number->negative ? -1 : 1;
+    return fit;
+}
+
+bool sl_number_survives(const sl_number *number, double value, bool single)
+{
+    if (number->digit_count <= (size_t)(single ? FLT_DIG : DBL_DIG))
+        return true;
+    char digits[DECISIVE_DIGITS];
+    int count = 0;
+    int significant = 0;
+    for (size_t i = 0; i < number->digits.size && count < DECISIVE_DIGITS; i++) {
+        const char digit = number->digits.data[i];
+        if (digit != '.' && (digit != '0' || count > 0))
+            digits[count++] = digit;
+        if (digit > '0')
+            significant = count;
+    }
+    if (significant <= 1)
+        return true;
+    char shown[DECISIVE_DIGITS + sizeof ".e-308"];
+    snprintf(shown, sizeof shown, "%.*e", significant - 1, fabs(value));
+    return shown[0] == digits[0] && memcmp(shown + 2, digits + 1, (size_t)significant - 1) == 0;
+}
+
 /* When both operands are exact in the type, one operation rounds once and so correctly. */
 static bool round_narrow(uint64_t mantissa, int64_t exponent, bool single, double *value)
 {

@@ -32,6 +32,10 @@ typedef enum sl_number_fit {
 
 /* The whole part of the number times 10^scale. */
 sl_number_fit sl_number_scale(const sl_number *number, int scale, sl_int128 *value);
+/* The same, but where that is SL_NUMBER_CUT the value is rounded, a half away from zero. */
+sl_number_fit sl_number_scale_rounded(const sl_number *number, int scale, sl_int128 *value);
+/* Whether the double, or the float, gives the number's digits back. */
+bool sl_number_survives(const sl_number *number, double value, bool single);
 /* The nearest double, or the nearest float if `single`. False if the number is out of range: it
  * would become infinite, or zero when it is not. */
 bool sl_number_round(const sl_number *number, bool single, double *value);

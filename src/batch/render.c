@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/base64.h"
 #include "base/calendar.h"
 #include "base/utf8.h"
 #include "batch/cast_time.h"
@@ -146,10 +147,22 @@ void sl_render_json_string(sl_bytes text, sl_buffer *out)
     sl_buffer_append_byte(out, '"');
 }
 
+static bool is_binary(sl_type type)
+{
+    return type == SL_TYPE_BINARY || type == SL_TYPE_FIXED_BINARY;
+}
+
+static void render_base64(sl_bytes bytes, sl_buffer *out)
+{
+    sl_buffer_append_byte(out, '"');
+    sl_base64_encode(bytes, out);
+    sl_buffer_append_byte(out, '"');
+}
+
 static void render_key(const sl_column *keys, size_t row, const sl_zone *zone, sl_buffer *out)
 {
-    if (keys->field->type == SL_TYPE_STRING) {
-        sl_render_json_string(sl_column_bytes(keys, row), out);
+    if (keys->field->type == SL_TYPE_STRING || is_binary(keys->field->type)) {
+        sl_render_json(keys, row, zone, out);
         return;
     }
     SL_AUTO(sl_buffer_free) sl_buffer text = {0};
@@ -195,6 +208,8 @@ void sl_render_json(const sl_column *column, size_t row, const sl_zone *zone, sl
     else if (type == SL_TYPE_BOOL || is_exact_number(type) ||
              (floating && isfinite(floating_value(column, row))))
         sl_render_text(column, row, zone, out);
+    else if (is_binary(type))
+        render_base64(scalar_text(column, row, zone, &room), out);
     else
         sl_render_json_string(scalar_text(column, row, zone, &room), out);
 }

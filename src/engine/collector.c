@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "batch/rounding.h"
 #include "plugin/dead_letter.h"
 #include "sluice/log.h"
 
@@ -46,6 +47,9 @@ sl_status sl_tally_close(sl_tally *tally, sl_error *err)
                "%" PRId64 " times were finer than their column and were cut; give the column a "
                "finer unit to keep them whole",
                cut_times);
+    const int64_t rounded = sl_value_get_int(tally->counters, SL_ROUNDED_NUMBERS);
+    if (rounded > 0)
+        sl_log(SL_LOG_INFO, "%" PRId64 " numbers were rounded to their column's scale", rounded);
     SL_TRY(sl_dead_letter_file_close(&tally->dead_letters, err));
     if (tally->totals.dirty > 0 && tally->dead_letters.path)
         sl_log(SL_LOG_WARN, "dirty records: %" PRId64 ", kept in %s", tally->totals.dirty,
@@ -53,8 +57,20 @@ sl_status sl_tally_close(sl_tally *tally, sl_error *err)
     return SL_OK;
 }
 
+static sl_status check_members(const sl_tally *tally, sl_error *err)
+{
+    if (!tally->settings->rules.exact || json_object_object_length(tally->unknown_members) == 0)
+        return SL_OK;
+    const struct json_object_iterator first = json_object_iter_begin(tally->unknown_members);
+    return SL_FAIL(err, SL_DATA,
+                   "no column takes the source's member %s, and common.column.exact is true; add a "
+                   "column for it, or remove that setting to leave it out",
+                   json_object_iter_peek_name(&first));
+}
+
 sl_status sl_tally_check_limits(sl_tally *tally, sl_error *err)
 {
+    SL_TRY(check_members(tally, err));
     const int64_t dirty = tally->totals.dirty;
     const int64_t most = tally->settings->max_dirty_records;
     if (most >= 0 && dirty > most) {
@@ -83,9 +99,20 @@ static sl_status keep_dirty(sl_tally *tally, sl_bytes line, const char *position
         sl_log(SL_LOG_WARN, "dirty record at %s: %s", position, reason);
     if (tally->dead_letters.folder)
         SL_TRY(sl_dead_letter_file_append(&tally->dead_letters, line, err));
-    if (settings->max_dirty_records < 0 || dirty <= settings->max_dirty_records)
+    const bool is_allowed = settings->max_dirty_records < 0 || dirty <= settings->max_dirty_records;
+    if (is_allowed && !tally->forbids_dirty)
         return SL_OK;
     tally->over_limit = true;
+    if (tally->forbids_dirty)
+        return SL_FAIL(err, SL_DATA,
+                       "the change at %s is dirty: %s. Leaving it out would leave a wrong row, so "
+                       "errorLimit does not apply",
+                       position, reason);
+    if (!settings->has_error_limit)
+        return SL_FAIL(err, SL_DATA,
+                       "the record at %s is dirty: %s. To set such records aside and go on, allow "
+                       "some with job.setting.errorLimit.record",
+                       position, reason);
     return SL_FAIL(err, SL_DATA,
                    "more records are dirty than job.setting.errorLimit.record allows (%" PRId64
                    "); the last is at %s: %s",
@@ -164,6 +191,8 @@ void sl_collector_flush(sl_collector *collector)
 {
     sl_collect_count(collector, CUT_TIMES, pending_cut_times);
     pending_cut_times = 0;
+    sl_collect_count(collector, SL_ROUNDED_NUMBERS, *sl_rounded_numbers());
+    *sl_rounded_numbers() = 0;
 
     const sl_totals *pending = &collector->pending;
     sl_totals *totals = &collector->tally->totals;

@@ -31,7 +31,7 @@ typedef struct sl_tally {
     json_object *counters;        /* Names to numbers. */
     json_object *unknown_members; /* Its keys are the paths. */
     sl_dead_letter_file dead_letters;
-    bool over_limit;
+    bool forbids_dirty, over_limit;
 } sl_tally;
 
 /* One side of one channel. */

@@ -3,6 +3,7 @@
 #include "base/cancel.h"
 #include "base/errand.h"
 #include "engine/collector.h"
+#include "engine/core_file.h"
 #include "engine/job_columns.h"
 #include "engine/job_file.h"
 #include "engine/registry.h"
@@ -46,16 +47,19 @@ static sl_status find_content(sl_option_parser *parser, json_object *root, json_
                               sl_error *err)
 {
     json_object *list = json_object_object_get(json_object_object_get(root, "job"), "content");
-    if (!json_object_is_type(list, json_type_array) || json_object_array_length(list) == 0)
+    const size_t count =
+        json_object_is_type(list, json_type_array) ? json_object_array_length(list) : 0;
+    /* Addax writes the object without a list around it. */
+    *content = count > 0 ? json_object_array_get_idx(list, 0) : list;
+    if (count == 0 && !json_object_is_type(list, json_type_object))
         return SL_FAIL(err, SL_CONFIG,
                        "job.content is required: a list with one object, which holds a reader and "
                        "a writer");
-    if (json_object_array_length(list) > 1)
-        sl_log_ignored(
-            SL_LOG_WARN,
-            "job.content has %zu entries, and only the first runs; give each a job of its own",
-            json_object_array_length(list));
-    *content = json_object_array_get_idx(list, 0);
+    if (count > 1)
+        return SL_FAIL(err, SL_CONFIG,
+                       "job.content has %zu entries, and DataX would run only the first; remove "
+                       "the others, or give each a job of its own",
+                       count);
     return check_keys(parser, &content_keys, *content, "job.content[0]", err);
 }
 
@@ -92,6 +96,7 @@ static sl_status load_settings(loader *self, json_object *root, const sl_job_req
                                sl_error *err)
 {
     sl_job *job = self->job;
+    SL_TRY(sl_core_file_apply(&self->parser, root, err));
     SL_TRY(sl_settings_parse(&self->parser, root, request->time_zone, &job->settings, err));
     if (request->dead_letter_folder)
         job->settings.dead_letter_folder = request->dead_letter_folder;
@@ -102,8 +107,13 @@ static sl_status load_settings(loader *self, json_object *root, const sl_job_req
     if (request->channels > 0)
         job->settings.channels = request->channels;
     job->settings.rules.on_cut_time = sl_collect_cut_time;
-    job->context = (sl_job_context){&job->arena, job->settings.rules, job->settings.channels,
-                                    request->run_id, request->stage};
+    job->context = (sl_job_context){.arena = &job->arena,
+                                    .rules = job->settings.rules,
+                                    .channels = job->settings.channels,
+                                    .run_id = request->run_id,
+                                    .stage = request->stage,
+                                    .job_name = job->name,
+                                    .server_may_alter = job->settings.server_may_alter};
     return SL_OK;
 }
 
@@ -156,6 +166,16 @@ static sl_status load_writer(loader *self, json_object *side, sl_error *err)
     return job->problems.size == 0 ? sl_job_configure_writer(job, options, err) : SL_OK;
 }
 
+static const char *digest_source(sl_arena *arena, json_object *content)
+{
+    SL_AUTO(sl_value_release) json_object *source = json_object_new_array();
+    json_object_array_add(source, json_object_get(json_object_object_get(content, "reader")));
+    json_object *steps = json_object_object_get(content, "transformer");
+    if (steps)
+        json_object_array_add(source, json_object_get(steps));
+    return sl_job_digest(arena, source);
+}
+
 static void load_parts(loader *self, const char *path, const sl_job_request *request, sl_error *err)
 {
     SL_AUTO(sl_value_release) json_object *root = NULL;
@@ -166,6 +186,8 @@ static void load_parts(loader *self, const char *path, const sl_job_request *req
         !passes(self, find_content(&self->parser, root, &content, err), err))
         return;
     self->has_context = passes(self, load_settings(self, root, request, err), err);
+    if (request->run_id && !request->trusts_run_id)
+        self->job->context.source_digest = digest_source(&self->job->arena, content);
     passes(self, load_reader(self, json_object_object_get(content, "reader"), err), err);
     load_chain(self, json_object_object_get(content, "transformer"), err);
     passes(self, load_writer(self, json_object_object_get(content, "writer"), err), err);

@@ -4,23 +4,54 @@
 
 #include "sluice/log.h"
 
-static void warn_of_other_order(const sl_field *offered, const sl_field *wanted)
+static bool has_column(const sl_field *row, const char *name)
+{
+    for (size_t i = 0; i < row->child_count; i++)
+        if (strcasecmp(name, row->children[i].name) == 0)
+            return true;
+    return false;
+}
+
+/* Where some names differ, the job may mean to rename its columns. */
+static bool has_same_names(const sl_field *offered, const sl_field *wanted)
+{
+    for (size_t i = 0; i < offered->child_count; i++)
+        if (!has_column(wanted, offered->children[i].name))
+            return false;
+    return true;
+}
+
+/* The first of the reader's columns whose name the writer has in another place, or SIZE_MAX. */
+static size_t find_misplaced(const sl_field *offered, const sl_field *wanted)
 {
     for (size_t i = 0; i < offered->child_count; i++) {
         const char *name = offered->children[i].name;
         if (!*name || strcasecmp(name, wanted->children[i].name) == 0)
             continue;
-        for (size_t j = 0; j < wanted->child_count; j++) {
+        for (size_t j = 0; j < wanted->child_count; j++)
             if (strcasecmp(name, wanted->children[j].name) == 0 &&
-                strcasecmp(name, offered->children[j].name) != 0) {
-                sl_log(SL_LOG_WARN,
-                       "the reader and the writer name their columns in another order: columns "
-                       "match by position, so the reader's %s goes into the writer's %s",
-                       name, wanted->children[i].name);
-                return;
-            }
-        }
+                strcasecmp(name, offered->children[j].name) != 0)
+                return i;
     }
+    return SIZE_MAX;
+}
+
+static sl_status check_order(const sl_field *offered, const sl_field *wanted, sl_error *err)
+{
+    const size_t misplaced = find_misplaced(offered, wanted);
+    if (misplaced == SIZE_MAX)
+        return SL_OK;
+    sl_error_set(err,
+                 "the reader and the writer name their columns in another order: columns match by "
+                 "position, so the reader's %s goes into the writer's %s",
+                 offered->children[misplaced].name, wanted->children[misplaced].name);
+    if (has_same_names(offered, wanted))
+        return SL_FAIL(err, SL_CONFIG,
+                       "%s; list them in one order, or if that is meant set "
+                       "job.setting.matchColumnsByPosition to true",
+                       err->message);
+    sl_log(SL_LOG_WARN, "%s", err->message);
+    return SL_OK;
 }
 
 static sl_status match_columns(const sl_job *job, const char *source, const sl_field *offered,
@@ -32,8 +63,7 @@ static sl_status match_columns(const sl_job *job, const char *source, const sl_f
                        "many on both sides",
                        source, offered->child_count, job->writer->info.name,
                        job->schema->child_count);
-    warn_of_other_order(offered, job->schema);
-    return SL_OK;
+    return job->settings.by_position ? SL_OK : check_order(offered, job->schema, err);
 }
 
 static bool has_untyped_column(const sl_field *row)

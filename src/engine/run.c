@@ -27,6 +27,11 @@ void sl_plan_set_committed_before(sl_plan *plan)
     plan->held_by_position = true;
 }
 
+void sl_plan_forbid_dirty_records(sl_plan *plan)
+{
+    plan->forbids_dirty = true;
+}
+
 void sl_outcome_add_file(sl_outcome *outcome, const char *url, int64_t rows, int64_t bytes)
 {
     json_object *file = json_object_new_object();
@@ -70,6 +75,7 @@ static sl_status prepare_and_split(sl_run *run, sl_error *err)
     run->needs_abort = true;
     SL_TRY_IN(job->reader->split(job->reader_job, &run->plan, err), err, "%s",
               job->reader->info.name);
+    run->tally.forbids_dirty = run->plan.forbids_dirty;
     if (run->plan.history.committed_before)
         sl_run_abort(run);
     else if (job->writer->start)

@@ -14,6 +14,7 @@ struct sl_plan {
     const char *position;
     sl_history history;
     bool held_by_position; /* It was the reader that found the run committed before. */
+    bool forbids_dirty;
 };
 
 struct sl_outcome {

@@ -17,11 +17,15 @@ typedef struct written_settings {
     const char *time_zone, *datetime_format, *date_format, *time_format;
     sl_strings extra_formats;
     const char *encoding;
+    int rounding;
+    bool exact, server_may_alter, by_position;
 } written_settings;
 
 #define NO_EFFECT(key, why) {.name = (key), .kind = SL_OPTION_IGNORED, .help = (why)}
 #define NO_QUEUE "A channel reads and writes on one thread, with no queue."
 #define NO_FAILOVER "A failed task fails the job, which is safe to run again."
+
+static const char *const roundings[] = {"decimals", "integers", "never", NULL};
 
 static const sl_option setting_rows[] = {
     {.name = "job.setting.speed.channel",
@@ -45,11 +49,15 @@ static const sl_option setting_rows[] = {
      SL_INT(written_settings, dirty_records),
      .min = 0,
      .max = INT64_MAX,
-     .help = "The job fails when more records than this are dirty."},
+     .help = "The job fails when more records than this are dirty. Without an errorLimit it "
+             "fails at the first."},
     {.name = "job.setting.errorLimit.percentage",
      SL_STRING(written_settings, dirty_fraction),
-     .help = "The job fails when a larger share of its records is dirty: 0.02 is 2%. Not used "
-             "when errorLimit.record is set."},
+     .help = "The job fails when a larger share of its records is dirty: 0.02 is 2%, and 1 "
+             "allows any. Not used when errorLimit.record is set."},
+    {.name = "job.setting.matchColumnsByPosition",
+     SL_BOOL(written_settings, by_position),
+     .help = "Run even if the reader and the writer list the same names in another order."},
     {.name = "job.setting.deadLetter.path",
      SL_STRING(written_settings, dead_letter_folder),
      .fallback = "dead-letters",
@@ -89,6 +97,19 @@ static const sl_option setting_rows[] = {
      SL_STRING(written_settings, encoding),
      .fallback = "utf-8",
      .help = "The encoding in which a reader's bytes become a writer's text, and its text bytes."},
+    {.name = "common.column.rounding",
+     SL_ENUM(written_settings, rounding, roundings),
+     .fallback = "decimals",
+     .help = "Which columns round a number to their scale. `integers` is decimals and integers. "
+             "In the others such a number is dirty."},
+    {.name = "common.column.exact",
+     SL_BOOL(written_settings, exact),
+     .help = "A value is dirty if its column would not give it back as it was, such as 007 in a "
+             "number. A JSON member that no column takes fails the job."},
+    {.name = "common.column.serverMayAlter",
+     SL_BOOL(written_settings, server_may_alter),
+     .help = "A database may cut or change a value that does not fit, as far as the session's "
+             "sql_mode lets it. Otherwise that row is dirty."},
     {.name = "job.setting.keyVersion",
      .kind = SL_OPTION_REFUSED,
      .help = "Values are not decrypted. Write a secret as ${{env:NAME}} or ${{file:PATH}}."},
@@ -123,8 +144,8 @@ static bool is_section(const char *path)
     return false;
 }
 
-static sl_status flatten(sl_arena *arena, json_object *section, const char *prefix,
-                         json_object *flat, sl_error *err)
+sl_status sl_settings_flatten(sl_arena *arena, json_object *section, const char *prefix,
+                              json_object *flat, sl_error *err)
 {
     json_object_object_foreach(section, key, value)
     {
@@ -134,7 +155,8 @@ static sl_status flatten(sl_arena *arena, json_object *section, const char *pref
         if (!is_section(path))
             json_object_object_add(flat, path, json_object_get(value));
         else if (json_object_is_type(value, json_type_object))
-            SL_TRY(flatten(arena, value, sl_arena_printf(arena, "%s.", path), flat, err));
+            SL_TRY(
+                sl_settings_flatten(arena, value, sl_arena_printf(arena, "%s.", path), flat, err));
         else if (*sl_value_text(value))
             return SL_FAIL(err, SL_CONFIG, "%s must be an object", path);
     }
@@ -243,12 +265,22 @@ sl_status sl_settings_parse(sl_option_parser *parser, json_object *root, const c
     sl_arena *arena = parser->arena;
     written_settings written = {0};
     SL_AUTO(sl_value_release) json_object *flat = json_object_new_object();
-    SL_TRY(flatten(arena, root, "", flat, err));
+    SL_TRY(sl_settings_flatten(arena, root, "", flat, err));
     SL_TRY(sl_options_parse(parser, &sl_setting_options, flat, "", &written, err));
+    const bool has_error_limit = written.dirty_records != SL_INT_UNSET ||
+                                 (written.dirty_fraction && *written.dirty_fraction);
+    if (written.exact && (written.rounding == SL_ROUND_INTEGERS || written.server_may_alter))
+        return SL_FAIL(err, SL_CONFIG,
+                       "common.column.exact allows no rounding and no serverMayAlter; remove one");
     *settings = (sl_settings){
         .channel_bytes_per_second = SL_MAX(written.channel_bytes, 0),
         .channel_records_per_second = SL_MAX(written.channel_records, 0),
-        .max_dirty_records = written.dirty_records,
+        .max_dirty_records = has_error_limit ? written.dirty_records : 0,
+        .has_error_limit = has_error_limit,
+        .by_position = written.by_position,
+        .server_may_alter = written.server_may_alter,
+        .rules = {.rounding = written.exact ? SL_ROUND_NEVER : (uint8_t)SL_MAX(written.rounding, 0),
+                  .exact = written.exact},
         .logged_dirty_records = written.logged_dirty_records,
         .report_interval_millis = written.report_interval,
         .dead_letter_folder = written.dead_letter_folder,

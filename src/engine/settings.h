@@ -14,12 +14,16 @@ typedef struct sl_settings {
     int64_t logged_dirty_records;                                 /* Negative for all. */
     int64_t report_interval_millis;
     const char *dead_letter_folder;
-    bool dry_run;
+    bool has_error_limit, dry_run, by_position, server_may_alter;
     sl_cast_rules rules;
 } sl_settings;
 
 /* Its keys are dotted paths from the root of the job. */
 extern const sl_option_table sl_setting_options;
+
+/* Adds the settings below `section`, whose own path is `prefix`, to `flat` by dotted paths. */
+sl_status sl_settings_flatten(sl_arena *arena, json_object *section, const char *prefix,
+                              json_object *flat, sl_error *err);
 
 /* `time_zone`, unless NULL, overrides the job's. */
 sl_status sl_settings_parse(sl_option_parser *parser, json_object *root, const char *time_zone,

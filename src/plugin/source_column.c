@@ -49,6 +49,14 @@ static sl_status refine_rules(sl_arena *arena, const column_entry *entry, sl_cas
     return SL_OK;
 }
 
+static bool has_binary(const sl_field *field)
+{
+    for (size_t i = 0; i < field->child_count; i++)
+        if (has_binary(&field->children[i]))
+            return true;
+    return field->type == SL_TYPE_BINARY;
+}
+
 static sl_status parse_column(sl_arena *arena, const column_entry *entry, sl_source_column *column,
                               sl_field *field, sl_error *err)
 {
@@ -72,6 +80,7 @@ static sl_status parse_column(sl_arena *arena, const column_entry *entry, sl_sou
     if (field->type == SL_TYPE_DATE)
         *field = (sl_field){.type = SL_TYPE_TIMESTAMP, .nullable = true, .unit = SL_UNIT_MICROS};
     field->name = quoted ? "" : name.data;
+    column->rules.json_base64 = has_binary(field);
     return refine_rules(arena, entry, &column->rules, err);
 }
 

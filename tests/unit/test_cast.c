@@ -113,13 +113,11 @@ static void test_integers_and_decimals_are_exact(void **state)
         {"int", "1.9", "!cannot convert \"1.9\" to int: not a whole number"},
         {"int", "x7", "!not a number"},
         {"int", " 7", "!not a number"},
-        {"int", "", "!not a number"},
         {"int", "1e", "!not a number"},
         {"int", ".", "!not a number"},
         {"int", "NaN", "!not a number"},
         {"decimal(17,2)", "99999999999999.99", "9999999999999999"},
         {"decimal(10,2)", "-.5", "-50"},
-        {"decimal(10,2)", "1.00500", "!too many digits"},
         {"decimal(10,2)", "1.0100", "101"},
         {"decimal(10,2)", "100000000", "!out of range"},
         {"decimal(38,0)", "1e38", "!out of range"},
@@ -128,6 +126,69 @@ static void test_integers_and_decimals_are_exact(void **state)
         expect(from_number(column_of(cases[i][0]), cases[i][1]), cases[i][2]);
         expect(from_text(column_of(cases[i][0]), cases[i][1]), cases[i][2]);
     }
+}
+
+static void numbers_are_rounded_where_the_job_allows(void **state)
+{
+    (void)state;
+    static const struct {
+        sl_rounding rounding;
+        const char *type, *number, *expected;
+    } cases[] = {
+        {SL_ROUND_DECIMALS, "decimal(10,2)", "1.00500", "101"},
+        {SL_ROUND_DECIMALS, "decimal(10,2)", "-1.005", "-101"},
+        {SL_ROUND_DECIMALS, "decimal(10,2)", "1.0049999999999999999999999999999999999999999",
+         "100"},
+        {SL_ROUND_DECIMALS, "decimal(10,2)", "5e-3", "1"},
+        {SL_ROUND_DECIMALS, "decimal(10,2)", "9e-4", "0"},
+        {SL_ROUND_DECIMALS, "decimal(10,0)", "1234.567e1", "12346"},
+        {SL_ROUND_DECIMALS, "decimal(3,2)", "9.995", "!out of range"},
+        {SL_ROUND_DECIMALS, "int", "1.5", "!set common.column.rounding to integers"},
+        {SL_ROUND_INTEGERS, "int", "-.5", "-1"},
+        {SL_ROUND_INTEGERS, "tinyint", "127.5", "!out of range"},
+        {SL_ROUND_NEVER, "decimal(10,2)", "1.00500", "!too many digits"},
+    };
+    *sl_rounded_numbers() = 0;
+    for (size_t i = 0; i < SL_COUNT(cases); i++) {
+        rules.rounding = cases[i].rounding;
+        expect(from_text(column_of(cases[i].type), cases[i].number), cases[i].expected);
+    }
+    assert_int_equal(*sl_rounded_numbers(), 7);
+}
+
+static void exact_rules_refuse_what_would_not_come_back(void **state)
+{
+    (void)state;
+    static const char *const cases[][3] = {
+        {"bigint", "00501", "!its spelling"},
+        {"bigint", "+8613800000000", "!its spelling"},
+        {"bigint", "12E3", "!its spelling"},
+        {"bigint", "0", "0"},
+        {"decimal(5,2)", "0.50", "50"},
+        {"double", "9007199254740993", "!lose digits"},
+        {"double", "9007199254740992", "9007199254740992"},
+        {"double", "0.10000000000000001", "0.10000000000000001"},
+        {"double", "0.1000000000000000000000", "0.10000000000000001"},
+        {"double", "0.12345678901234567890", "!lose digits"},
+        {"float", "16777217", "!lose digits"},
+        {"date", "2019-05-01 08:00", "!finer than the column"},
+    };
+    rules.exact = true;
+    for (size_t i = 0; i < SL_COUNT(cases); i++)
+        expect(from_text(column_of(cases[i][0]), cases[i][1]), cases[i][2]);
+    expect(from_number(column_of("boolean"), "42"), "!it is a number");
+}
+
+static void blank_text_is_a_null_number_or_time(void **state)
+{
+    (void)state;
+    static const char *const types[] = {"int", "double", "decimal(5,2)", "boolean", "date", "time"};
+    for (size_t i = 0; i < SL_COUNT(types); i++) {
+        assert_ok(from_text(column_of(types[i]), i % 2 ? "" : " \t"));
+        assert_true(sl_column_is_null(&column, 0));
+    }
+    expect(from_text(column_of("string"), " "), " ");
+    expect(from_number(column_of("int"), ""), "!not a number");
 }
 
 static void text_becomes_reals_and_booleans(void **state)
@@ -220,13 +281,17 @@ static void numbers_count_milliseconds_unless_a_unit_is_given(void **state)
         const char *type, *number, *expected;
     } cases[] = {
         {SL_UNIT_UNSET, "timestamp", "1556643600123", "1556643600123000"},
-        {SL_UNIT_UNSET, "timestamp", "-1.5", "-1500"},
+        {SL_UNIT_MILLIS, "timestamp", "-1.5", "-1500"},
+        {SL_UNIT_UNSET, "timestamp", "1704164645", "!`unit`"},
+        {SL_UNIT_UNSET, "timestamp", "-315619200", "!`unit`"},
+        {SL_UNIT_UNSET, "timestamp", "20240102030405", "!`format`"},
+        {SL_UNIT_UNSET, "date", "20240102", "!`format`"},
         {SL_UNIT_UNSET, "timestamp", "1556643600123456", "!`unit`"},
         {SL_UNIT_UNSET, "timestamp", "1e60", "!outside the years"},
         {SL_UNIT_UNSET, "date", "1556643600000", "18017"},
         {SL_UNIT_UNSET, "date", "0", "0"},
         {SL_UNIT_UNSET, "date", "-3000000", "!`unit`"},
-        {SL_UNIT_UNSET, "date", "3000001", "0"},
+        {SL_UNIT_UNSET, "date", "2678400000", "31"},
         {SL_UNIT_UNSET, "time", "1000", "1000000"},
         {SL_UNIT_UNSET, "time", "86400000", "!not within a day"},
         {SL_UNIT_MILLIS, "date", "18017", "0"},
@@ -280,8 +345,9 @@ static void wall_clocks_keep_what_the_clock_showed(void **state)
 {
     (void)state;
     expect(from_text(wall_clock_column(SL_UNIT_UNSET), "1970-01-01T00:00:00Z"), "28800000");
-    expect(from_number(wall_clock_column(SL_UNIT_UNSET), "5"), "28800005");
-    expect(from_number(wall_clock_column(SL_UNIT_MILLIS), "5"), "5");
+    expect(from_number(wall_clock_column(SL_UNIT_UNSET), "5000000000"), "5028800000");
+    expect(from_number(wall_clock_column(SL_UNIT_MILLIS), "5000000000"), "5000000000");
+    expect(from_number(wall_clock_column(SL_UNIT_MILLIS), "1704164645"), "!`unit`");
     rules.zone = zone_named("America/New_York");
     expect(from_text(wall_clock_column(SL_UNIT_UNSET), "2024-03-10 02:30"), "1710037800000");
 }
@@ -323,6 +389,9 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup(test_integers_and_decimals_are_exact, set_up),
+        cmocka_unit_test_setup(numbers_are_rounded_where_the_job_allows, set_up),
+        cmocka_unit_test_setup(exact_rules_refuse_what_would_not_come_back, set_up),
+        cmocka_unit_test_setup(blank_text_is_a_null_number_or_time, set_up),
         cmocka_unit_test_setup(text_becomes_reals_and_booleans, set_up),
         cmocka_unit_test_setup(fast_paths_round_as_the_c_library_does, set_up),
         cmocka_unit_test_setup(typed_values_cross_types, set_up),

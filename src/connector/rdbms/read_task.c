@@ -58,7 +58,9 @@ static void render_row(sl_arena *arena, const sl_db_connection *connection, sl_b
     schema.children = sl_arena_alloc(arena, schema.child_count, sizeof *schema.children);
     for (size_t i = 0; i < schema.child_count; i++)
         schema.children[i] =
-            (sl_field){connection->columns[i].name, SL_TYPE_BINARY, .nullable = true};
+            (sl_field){connection->columns[i].name,
+                       connection->columns[i].kind == SL_DB_BYTES ? SL_TYPE_BINARY : SL_TYPE_STRING,
+                       .nullable = true};
     sl_batch row;
     sl_column_init(&row, &schema);
     for (size_t i = 0; i < schema.child_count; i++) {

@@ -60,7 +60,7 @@ static const char *cast_string(json_reader *reader, const json_node *node, const
 {
     sl_bytes content;
     at = view_string(reader, at, &content);
-    if (at && sl_append_scalar_text(node->column, content, node->rules, reader->err) != SL_OK)
+    if (at && json_append_string(reader, node, content) != SL_OK)
         return json_fail_in(reader, node);
     return at;
 }
@@ -231,7 +231,7 @@ static const char *decode_by_cast(json_reader *reader, json_node *node, const ch
     else if (container || *at == '{' || *at == '[')
         return json_fail_kind(reader, node, at);
     else if (*at == 't' || *at == 'f')
-        status = sl_append_bool(node->column, *at == 't', reader->err);
+        status = json_append_bool(reader, node, *at == 't');
     else
         status = sl_append_number(node->column, text, node->rules, reader->err);
     return status == SL_OK ? end : json_fail_in(reader, node);

@@ -59,18 +59,19 @@ static void add_child(json_plan *plan, json_node *parent, json_node *child)
     parent->children[count] = child;
 }
 
-static json_kind kind_of(const sl_field *field)
+static json_kind kind_of(const sl_field *field, const sl_cast_rules *rules)
 {
     switch (field->type) {
     case SL_TYPE_STRING:
-    case SL_TYPE_BINARY:
         return field->holds_json ? JSON_SCALAR : JSON_STRING;
+    case SL_TYPE_BINARY:
+        return field->holds_json || (rules && rules->json_base64) ? JSON_SCALAR : JSON_STRING;
     case SL_TYPE_INT64:
         return JSON_INT64;
     case SL_TYPE_INT32:
         return JSON_INT32;
     case SL_TYPE_DOUBLE:
-        return JSON_DOUBLE;
+        return rules && rules->exact ? JSON_SCALAR : JSON_DOUBLE;
     case SL_TYPE_BOOL:
         return JSON_BOOL;
     case SL_TYPE_LIST:
@@ -87,7 +88,7 @@ static json_kind kind_of(const sl_field *field)
 static json_node *column_node(json_plan *plan, const json_node *parent, sl_bytes name,
                               sl_column *column, const sl_cast_rules *rules)
 {
-    json_node *node = new_node(plan, parent, kind_of(column->field), name);
+    json_node *node = new_node(plan, parent, kind_of(column->field, rules), name);
     node->column = column;
     node->rules = rules;
     const sl_column *holder = column;

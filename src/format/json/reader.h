@@ -62,4 +62,8 @@ SL_INLINE const char *json_skip_space(const char *at)
     return at;
 }
 
+/* For a column that is not of the value's own type. */
+sl_status json_append_string(json_reader *reader, const json_node *node, sl_bytes content);
+sl_status json_append_bool(json_reader *reader, const json_node *node, bool value);
+
 #endif
