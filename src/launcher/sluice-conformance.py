@@ -184,7 +184,7 @@ class ReaderChecks:
             self.bench.new_path("x"), fileFormat="parquet", column=columns
         )
         job = self.bench.job(self.reader, writer)
-        job.write_text(job.read_text().replace('"errorLimit": {"record": 0}, ', "", 1))
+        job.write_text(job.read_text().replace('{"record": 0}', '{"percentage": 1}', 1))
         report = self.bench.run(job)
         total = report["written"] + report["dirty"]
         expect(total == sum(self.rows.values()), f"{total} rows were written or dirty")

@@ -137,10 +137,10 @@ def test_maxwell(feed, files):
 
 
 @pytest.mark.parametrize("decoder", ["canal-protobuf", "canal-json", "debezium-json", "maxwell"])
-def test_a_message_that_does_not_decode_is_dirty(feed, files, decoder):
-    feed.kafka.produce(feed.topic, [b"\xff\x00", b'{"id": 1}', b"text"])
-    result = files.run(
-        feed.source(uuid.uuid4().hex, decoder=decoder), errorLimit={"record": 9}
-    ).ok()
+@pytest.mark.parametrize("value", [b"\xff\x00", b'{"id": 1}', b"text"])
+def test_a_message_that_does_not_decode_fails_the_job(feed, files, decoder, value):
+    feed.kafka.produce(feed.topic, [value])
+    source = feed.source(uuid.uuid4().hex, decoder=decoder)
+    result = files.run(source, errorLimit={"record": 9}).failed("offset 0")
     assert result.report["written"] == 0
-    assert [feed.topic in letter["position"] for letter in dead_letters(result)] == [True] * 3
+    assert [feed.topic in letter["position"] for letter in dead_letters(result)] == [True]

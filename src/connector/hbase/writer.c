@@ -182,8 +182,8 @@ static sl_status find_table(void *configured, sl_error *err)
 /* A put that is repeated overwrites itself, so there is no history to keep. */
 static sl_status prepare(void *configured, sl_history *history, sl_error *err)
 {
-    (void)history;
     hb_write_job *job = configured;
+    history->replaces_by_key = job->options->mode == NORMAL;
     return job->options->mode == CHANGES && !job->is_missing ? hb_truncates_load(job, err) : SL_OK;
 }
 

@@ -8,7 +8,7 @@
 
 typedef struct sl_kafka_ledger {
     enum { SL_LEDGER_NEW, SL_LEDGER_RESET, SL_LEDGER_KEPT } state;
-    bool replaces; /* As in sl_history. */
+    bool replaces, replaces_by_key, keeps_position; /* As in sl_history. */
     sl_kafka_ranges covered;
     sl_kafka_ranges skipped; /* Deleted before they were read, and given up on purpose. */
     sl_kafka_windows windows;

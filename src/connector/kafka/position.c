@@ -113,7 +113,9 @@ sl_status sl_kafka_read_ledger(const sl_kafka_request *request, const sl_kafka_t
                                const sl_history *history, sl_kafka_ledger *ledger, sl_error *err)
 {
     SL_AUTO(sl_value_release) json_object *position = parse_last(history);
-    *ledger = (sl_kafka_ledger){.replaces = history->replaces};
+    *ledger = (sl_kafka_ledger){.replaces = history->replaces,
+                                .replaces_by_key = history->replaces_by_key,
+                                .keeps_position = history->keeps_position};
     if (sl_value_get_int(position, "version") > FORMAT_VERSION)
         return SL_FAIL(err, SL_CONFIG,
                        "the target's offsets were stored by a newer sluice; use that version");

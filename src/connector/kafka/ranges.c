@@ -156,6 +156,28 @@ static void limit_messages(planner *p)
     }
 }
 
+/* Filling a gap would put old values over new ones. This also leaves each partition one range. */
+static sl_status check_order(const planner *p, sl_error *err)
+{
+    const sl_kafka_selection *selection = p->selection;
+    const sl_kafka_ledger *ledger = &selection->ledger;
+    if (!ledger->replaces_by_key || ledger->replaces)
+        return SL_OK;
+    const int64_t *stored =
+        sl_kafka_set_ends(p->topic->arena, ledger->covered, p->topic->partition_count);
+    for (size_t i = 0; i < selection->ranges.count; i++) {
+        const sl_kafka_range range = selection->ranges.items[i];
+        if (range.begin < range.end && range.begin < stored[range.partition])
+            return SL_FAIL(err, SL_CONFIG,
+                           "partition %d: the target has later messages than offsets %" PRId64
+                           " to %" PRId64 ", and the writer would replace their rows by these "
+                           "older ones; give resetPosition a new value, and read from here to the "
+                           "end",
+                           range.partition, range.begin, range.end - 1);
+    }
+    return SL_OK;
+}
+
 static void warn_of_gap(const planner *p)
 {
     const sl_kafka_ledger *ledger = &p->selection->ledger;
@@ -273,6 +295,7 @@ sl_status sl_kafka_select(const sl_kafka_request *request, const sl_kafka_topic 
     if (selection->committed_before)
         return SL_OK;
     SL_TRY(skip_expired(&p, err));
+    SL_TRY(check_order(&p, err));
     limit_messages(&p);
     selection->partial = p.held_back || p.cut_millis;
     warn_of_gap(&p);

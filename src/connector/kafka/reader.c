@@ -89,6 +89,9 @@ static sl_status split_topic(void *configured, sl_plan *plan, sl_error *err)
 {
     kafka_job *job = configured;
     sl_kafka_ledger ledger = {0};
+    const sl_field *offered = job->mapping.sources.schema;
+    if (offered && sl_is_change_schema(offered))
+        sl_plan_forbid_dirty_records(plan);
     if (job->context->stage == SL_WHOLE_RUN)
         job->standby = sl_kafka_standby_new(&job->request, &job->topic, job->context->channels);
     TRY_ON_TOPIC(
@@ -106,7 +109,8 @@ static sl_status split_topic(void *configured, sl_plan *plan, sl_error *err)
         return SL_OK;
     }
     sl_kafka_set_position(&job->request, &job->topic, &job->selection, plan);
-    sl_kafka_add_splits(job->topic.id, job->selection.ranges, job->context->channels, plan);
+    sl_kafka_add_splits(job->topic.id, job->selection.ranges, job->context->channels,
+                        ledger.replaces_by_key, plan);
     return SL_OK;
 }
 

@@ -26,8 +26,9 @@ static int compare_by_leader(const void *left, const void *right)
     return sl_kafka_compare_offsets(a, b);
 }
 
-/* Cuts up to `size` offsets off the front of the ranges from `*next` on; returns how many. */
-static int64_t add_split(const char *topic_id, sl_kafka_range **next, int64_t size, sl_plan *plan)
+/* Takes about `size` offsets off the front of the ranges from `*next` on; returns how many. */
+static int64_t add_split(const char *topic_id, sl_kafka_range **next, int64_t size,
+                         bool keeps_order, sl_plan *plan)
 {
     SL_AUTO(sl_value_release) json_object *split = json_object_new_object();
     json_object *list = json_object_new_array();
@@ -41,7 +42,11 @@ static int64_t add_split(const char *topic_id, sl_kafka_range **next, int64_t si
         sl_kafka_range piece = **next;
         if (piece.partition == last_partition)
             break;
-        piece.end = piece.begin + SL_MIN(piece.end - piece.begin, size - taken);
+        const int64_t length = piece.end - piece.begin;
+        if (!keeps_order)
+            piece.end = piece.begin + SL_MIN(length, size - taken);
+        else if (taken > 0 && taken + length / 2 > size)
+            break;
         json_object *entry = sl_kafka_range_json(piece);
         sl_value_set_int(entry, "leader", piece.leader);
         json_object_array_add(list, entry);
@@ -52,7 +57,8 @@ static int64_t add_split(const char *topic_id, sl_kafka_range **next, int64_t si
     return taken;
 }
 
-void sl_kafka_add_splits(const char *topic_id, sl_kafka_ranges ranges, int channels, sl_plan *plan)
+void sl_kafka_add_splits(const char *topic_id, sl_kafka_ranges ranges, int channels,
+                         bool keeps_order, sl_plan *plan)
 {
     sl_kafka_range *sorted = sl_alloc(ranges.count, sizeof *sorted);
     int64_t total = sl_kafka_ranges_size(ranges);
@@ -62,7 +68,8 @@ void sl_kafka_add_splits(const char *topic_id, sl_kafka_ranges ranges, int chann
     sl_kafka_range *next = sorted;
     for (int64_t splits = SL_MAX(SL_MIN(channels, total / MIN_SPLIT_OFFSETS), 1); total > 0;
          splits--)
-        total -= add_split(topic_id, &next, total / SL_MAX(splits, 1), plan);
+        total -=
+            add_split(topic_id, &next, SL_MAX(total / SL_MAX(splits, 1), 1), keeps_order, plan);
     free(sorted);
 }
 

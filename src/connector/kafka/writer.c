@@ -161,6 +161,7 @@ static sl_status read_position(writer_job *job, sl_history *history, sl_error *e
 static sl_status prepare(void *configured, sl_history *history, sl_error *err)
 {
     writer_job *job = configured;
+    history->replaces_by_key = job->layout.key.count > 0 || job->options->encoder >= 0;
     if (job->context->run_id && !job->positions.name)
         sl_log(SL_LOG_WARN, "kafkawriter: a topic keeps no record of runs, so a run that is "
                             "repeated under the same id sends its rows again");
