@@ -103,7 +103,9 @@ def test_older_lists_and_maps_are_written_as_declared(convert, schema, value):
 
 def test_defaults_are_those_that_every_engine_reads(convert):
     schema = {"s": "string", "few": "string", "t": "timestamp", "d": "decimal(5,2)", "n": "bigint"}
-    records = [{"s": f"s{i}", "few": "x", "t": i * 1000, "d": 1, "n": i} for i in range(5000)]
+    records = [
+        {"s": f"s{i}", "few": "x", "t": 10**12 + i * 1000, "d": 1, "n": i} for i in range(5000)
+    ]
     outcome = convert(schema, records)
     columns = [chunks(outcome, i)[0] for i in range(len(schema))]
     used = {encoding for column in columns for encoding in column.encodings}
@@ -134,7 +136,8 @@ def test_statistics_follow_the_types_order(convert, field, values, repeats):
     records = [{"v": str(value)} for value in values] + [{}]
     outcome = convert(f"optional {field};", records * repeats)
     assert bounds(outcome) == (min(values), max(values))
-    assert chunks(outcome)[0].statistics.null_count == repeats
+    is_signed = "UINT" not in field and field.startswith(("boolean", "int", "float", "double"))
+    assert chunks(outcome)[0].statistics.null_count == (repeats if is_signed else None)
 
 
 @pytest.mark.parametrize("kind", ["float", "double"])

@@ -219,7 +219,7 @@ static void describe_chunk(parquet_chunk *self, sl_parquet_codec codec, int64_t 
     if (self->indexed_pages > 0)
         thrift_i64(&meta, 11, start);
     thrift_struct statistics = thrift_begin(&meta, 12);
-    parquet_statistics_flush(&self->statistics, self->leaf, &statistics);
+    parquet_statistics_flush(&self->statistics, self->leaf, (int64_t)self->entries, &statistics);
     thrift_end(&statistics);
     thrift_end(&meta);
     thrift_end(&column);

@@ -158,28 +158,73 @@ static void set_sign_of_zero(sl_buffer *bound, bool negative)
         bound->data[bound->size - 1] = negative ? (char)0x80 : 0;
 }
 
-void parquet_statistics_flush(parquet_statistics *statistics, const sl_parquet_node *leaf,
-                              thrift_struct *out)
+/* Some readers of the old fields compare bytes as signed and some as unsigned. Bounds that end with
+ * the first byte in which the values differ hold in both orders, if that byte is ASCII. */
+static bool put_old_text_bounds(sl_bytes min, sl_bytes max, thrift_struct *out)
 {
-    sl_buffer *min = &statistics->min;
-    sl_buffer *max = &statistics->max;
-    const bool min_exact = min->size <= MAX_BOUND;
-    const bool max_exact = max->size <= MAX_BOUND;
-    const bool bounded = statistics->has_bounds && !statistics->has_nan &&
-                         (max_exact || (leaf->type == SL_PARQUET_BINARY && shorten_max(max)));
-    thrift_i64(out, 3, statistics->null_count);
-    if (bounded) {
-        if (!min_exact)
-            shorten_min(min);
-        if (statistics->order == PARQUET_FLOATING) {
-            set_sign_of_zero(min, true);
-            set_sign_of_zero(max, false);
-        }
-        thrift_binary(out, 5, sl_buffer_bytes(max));
-        thrift_binary(out, 6, sl_buffer_bytes(min));
-        thrift_bool(out, 7, max_exact);
-        thrift_bool(out, 8, min_exact);
+    size_t shared = 0;
+    while (shared < min.size && shared < max.size && min.data[shared] == max.data[shared])
+        shared++;
+    const bool differ = shared < max.size;
+    if (shared >= MAX_BOUND || (differ && (uint8_t)max.data[shared] >= 0x7F))
+        return false;
+    char raised[MAX_BOUND];
+    if (differ) {
+        memcpy(raised, max.data, shared + 1);
+        raised[shared]++;
+        max = (sl_bytes){raised, shared + 1};
+        min.size = SL_MIN(min.size, shared + 1);
     }
+    thrift_binary(out, 1, max);
+    thrift_binary(out, 2, min);
+    return true;
+}
+
+/* The fields that readers before parquet-mr 1.10 know, whose order is always signed. */
+static bool put_old_bounds(const parquet_statistics *self, const sl_parquet_node *leaf,
+                           thrift_struct *out)
+{
+    const sl_bytes min = sl_buffer_bytes(&self->min);
+    const sl_bytes max = sl_buffer_bytes(&self->max);
+    if (self->order == PARQUET_BYTEWISE && leaf->type == SL_PARQUET_BINARY)
+        return put_old_text_bounds(min, max, out);
+    if (self->order != PARQUET_SIGNED && self->order != PARQUET_FLOATING &&
+        leaf->type != SL_PARQUET_BOOLEAN)
+        return false;
+    thrift_binary(out, 1, max);
+    thrift_binary(out, 2, min);
+    return true;
+}
+
+static void put_bounds(parquet_statistics *self, const sl_parquet_node *leaf, thrift_struct *out)
+{
+    const bool min_exact = self->min.size <= MAX_BOUND;
+    const bool max_exact = self->max.size <= MAX_BOUND;
+    if (!max_exact && !(leaf->type == SL_PARQUET_BINARY && shorten_max(&self->max)))
+        return;
+    if (!min_exact)
+        shorten_min(&self->min);
+    thrift_binary(out, 5, sl_buffer_bytes(&self->max));
+    thrift_binary(out, 6, sl_buffer_bytes(&self->min));
+    thrift_bool(out, 7, max_exact);
+    thrift_bool(out, 8, min_exact);
+}
+
+void parquet_statistics_flush(parquet_statistics *statistics, const sl_parquet_node *leaf,
+                              int64_t entries, thrift_struct *out)
+{
+    const bool bounded = statistics->has_bounds && !statistics->has_nan;
+    const int64_t nulls = statistics->null_count;
+    if (bounded && statistics->order == PARQUET_FLOATING) {
+        set_sign_of_zero(&statistics->min, true);
+        set_sign_of_zero(&statistics->max, false);
+    }
+    const bool has_old_bounds = bounded && put_old_bounds(statistics, leaf, out);
+    /* Given some nulls and no old bounds, Hive 1 and 2 take both bounds for 0 and drop rows. */
+    if (has_old_bounds || nulls == 0 || nulls == entries)
+        thrift_i64(out, 3, nulls);
+    if (bounded)
+        put_bounds(statistics, leaf, out);
     statistics->has_bounds = statistics->has_nan = false;
     statistics->null_count = 0;
 }

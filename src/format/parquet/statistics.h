@@ -24,9 +24,9 @@ typedef struct parquet_statistics {
 
 parquet_order parquet_order_of(const sl_field *field, const sl_parquet_node *leaf);
 void parquet_statistics_update(parquet_statistics *statistics, const parquet_values *values);
-/* Writes the fields of a Statistics struct, and starts afresh. */
+/* Writes the fields of a Statistics struct, and starts afresh. `entries` includes the nulls. */
 void parquet_statistics_flush(parquet_statistics *statistics, const sl_parquet_node *leaf,
-                              thrift_struct *out);
+                              int64_t entries, thrift_struct *out);
 void parquet_statistics_free(parquet_statistics *statistics);
 
 #endif
