@@ -5,6 +5,7 @@ import subprocess
 import pytest
 
 from support import ROOT
+from support.changes import written
 from support.file_jobs import dead_letters
 
 PROTOC = ROOT / ".deps" / "mysql" / "bin" / "protoc"
@@ -75,6 +76,12 @@ def test_nested_repeated_and_map_fields_are_columns(feed, files, send, read_parq
         [-7, "", "PAID", lines, [0.1, 2], {"k": 5}, {"name": "", "count": 1}, b"\xff\0"],
         [8, None, "NEW", [], [], {}, None, b""],
     ]
+
+
+def test_bytes_that_are_declared_binary_are_no_base64(feed, files, send):
+    send("Order", 'raw: "aGk="')
+    files.run(feed.source("raw", column=[{"name": "raw", "type": "binary"}])).ok()
+    assert written(files) == [{"raw": "YUdrPQ=="}]
 
 
 def test_a_field_mapping_makes_changes_of_an_in_house_message(feed, send):

@@ -7,7 +7,7 @@ import threading
 import time
 
 FETCH, LIST_OFFSETS, METADATA, OFFSET_COMMIT, OFFSET_FETCH, FIND_COORDINATOR = 1, 2, 3, 8, 9, 10
-JOIN_GROUP, API_VERSIONS = 11, 18
+JOIN_GROUP, API_VERSIONS, CREATE_TOPICS = 11, 18, 19
 
 
 class Proxy:
@@ -69,6 +69,22 @@ class Proxy:
                     pass
                 return
             _send(client, reply)
+
+
+def older_broker(api, version):
+    """An `on_reply` that offers one API only up to this version."""
+
+    def on_reply(asked, reply):
+        if asked != API_VERSIONS:
+            return reply
+        # After the correlation id, an error code and a short count: key, least, most, no tags.
+        changed = bytearray(reply)
+        for place in range(7, 7 + 7 * (reply[6] - 1), 7):
+            if struct.unpack_from(">h", reply, place) == (api,):
+                struct.pack_into(">h", changed, place + 4, version)
+        return changed
+
+    return on_reply
 
 
 def _endpoint(host, port):

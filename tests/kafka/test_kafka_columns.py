@@ -95,6 +95,16 @@ def test_text(sluice, kafka):
     assert [row["line"] for row in whole] == ["1||a", "||", "3||c||extra", "4"]
 
 
+def test_null_and_blank_fields(sluice, kafka):
+    topic = new_topic(sluice, kafka, [" ,\t, ", "null,null,null"])
+    schema = {"id": "bigint", "day": "date", "name": "string"}
+    nothing = dict.fromkeys(schema)
+    reader = {"decoder": "text", "fieldDelimiter": ","}
+    assert topic.rows(schema, **reader) == [nothing | {"name": " "}, nothing]
+    names = topic.rows({"name": "string"}, column=["2"], nullValueFormat="\\N", **reader)
+    assert names == [{"name": " "}, {"name": "null"}]
+
+
 def test_other_character_sets(sluice, kafka):
     # The second byte of this character in GBK is a backslash.
     value = '{"name": "誠"}'.encode("gbk")

@@ -20,6 +20,7 @@ from kafka_jobs import (
 )
 
 from support.kafka import Message
+from support.program import job
 from support.services import wait_for
 
 
@@ -145,6 +146,19 @@ def test_a_search_that_ends_in_a_deleted_segment_is_not_an_empty_window(sluice, 
     delete_before(kafka, topic.topic, 1)
     topic.fails("offsets 0 to 0", **FIRST)
     assert topic.ids(**SECOND) == []
+
+
+def test_a_part_of_a_window_needs_a_writer_that_keeps_the_position(sluice, kafka):
+    topic = new_topic(sluice, kafka, stamped("01:01"))
+
+    def printing(**reader):
+        reader |= {"server": kafka.bootstrap, "topic": topic.topic, "column": ["id"]}
+        return sluice.run(job("kafkareader", reader, "streamwriter", {}))
+
+    printing(**FIRST | {"endDateTime": "29990101000000"}).failed("in the future", "waitTime")
+    still_open = transact(kafka, topic, [1])
+    printing(**FIRST).failed("a transaction is open at offset 1")
+    still_open.abort_transaction(60)
 
 
 def test_a_window_that_ends_soon_is_waited_for(sluice, kafka):

@@ -51,6 +51,16 @@ def tool(folder, program, arguments):
     subprocess.run([program, *arguments.split()], cwd=folder, check=True, capture_output=True)
 
 
+def test_a_trust_store_means_verified_tls(topic, kafka, sasl, trust):
+    reads(topic, sasl | {"security.protocol": ""})
+    unrelated = {"ssl.truststore.location": kafka.env["KAFKA_UNRELATED_CA_PEM"]}
+    topic.fails("certificate verify failed", kafkaConfig=unrelated)
+    topic.server = kafka.bootstrap
+    topic.fails(kafka.bootstrap, kafkaConfig=trust)
+    for store in (trust, {"ssl.ca.location": kafka.env["KAFKA_CA_PEM"]}):
+        topic.fails("asks for TLS", kafkaConfig=store | {"security.protocol": "plaintext"})
+
+
 def test_only_the_host_name_check_is_off(topic, kafka, sasl):
     reads(topic, sasl)
     topic.server = kafka.env["KAFKA_SASL_SSL_WRONG_HOST_BOOTSTRAP"]

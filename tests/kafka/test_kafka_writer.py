@@ -10,6 +10,8 @@ import pytest
 from kafka_jobs import Reading, at
 from kafka_proxy import Proxy
 
+from support.changes import written
+from support.file_jobs import named
 from support.program import job
 from support.services import wait_for
 
@@ -116,13 +118,11 @@ def test_json_keeps_types_and_digits(topic):
         '你"\n',
         "2024-01-02 03:04:05.123456",
         ["a"],
-        "hi",
+        "aGk=",
         None,
     )
     (value,) = topic.values([row], types, dialect="brokerList", column=list(types))
-    assert json.loads(value, parse_float=str) == dict(zip(types, row, strict=True)) | {
-        "raw": "aGk="
-    }
+    assert json.loads(value, parse_float=str) == dict(zip(types, row, strict=True))
 
 
 def test_dataworks_json_types(topic):
@@ -177,10 +177,61 @@ def test_what_cannot_be_sent_as_it_is_is_dirty(topic):
     assert all(cause in reason for cause, reason in zip(causes, topic.reasons(), strict=True))
 
 
-def test_a_delimiter_inside_a_field_is_counted(topic):
-    assert topic.values([(1, "a\tb"), (2, "c")]) == [b"1\ta\tb", b"2\tc"]
+@pytest.mark.parametrize(
+    ("row", "options", "words"),
+    [
+        (("a", "b\tc"), {}, "delimiterInValue"),
+        (("a|", "b"), {"fieldDelimiter": "||"}, "delimiterInValue"),
+        (("a b", "c"), {"fieldDelimiter": " ", "delimiterInValue": "replace"}, "holds the"),
+        (("a,b", "c"), {"keyIndexes": [0, 1], "writeMode": "json"}, "key: column[0]"),
+        (("a", "null"), {}, "nullValueFormat"),
+    ],
+)
+def test_a_field_that_would_be_read_as_another_is_dirty(topic, row, options, words):
+    topic.run([row], {"a": "string", "b": "string"}, **options).failed(words)
+    assert topic.messages() == []
+
+
+@pytest.mark.parametrize(("choice", "value"), [("keep", b"1||a||b||"), ("replace", b"1||a b ")])
+def test_a_job_may_let_a_delimiter_through(topic, choice, value):
+    options = {"fieldDelimiter": "||", "delimiterInValue": choice}
+    assert topic.values([(1, "a||b||"), (2, "|c|")], **options) == [value, b"2|||c|"]
     assert topic.result.report["counters"]["delimitersInValues"] == 1
-    assert "split wrongly" in topic.result.stderr
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"fieldDelimiter": "\t"},
+        {"fieldDelimiter": "<>", "lineDelimiter": "\r\n", "nullValueFormat": "\\N"},
+        {"writeType": "json"},
+    ],
+)
+def test_kafkareader_reads_back_the_same_rows(sluice, kafka, files, topic, options):
+    types = {"n": "bigint", "x": "double", "b": "boolean", "at": "timestamp", "raw": "binary"}
+    types |= {"tags": "array<string>", "text": "string"}
+    rows = [
+        [-(2**63), 0.1, True, "2024-01-02 03:04:05.123456", "/wA=", ["a\tb"], ' "é"\n'],
+        [None] * len(types),
+        [0, 1e-7, False, "1969-12-31 23:59:59", "", [], ""],
+    ]
+    topic.send(rows, types, **options)
+    source = {"brokers": kafka.bootstrap, "topic": topic.topic, "column": named(**types)}
+    files.run(("kafkareader", source | options)).ok()
+    assert [list(row.values()) for row in written(files)] == rows
+
+
+def test_blank_text_is_a_null_number_or_time(topic):
+    options = {"keyIndex": 1, "keyType": "Long", "timestampIndex": 1, "valueIndex": 0}
+    (message,) = topic.send([(1, " ")], **options)
+    assert message.key() is None and message.timestamp()[1] > at("01:00")
+
+
+def test_a_timestamp_in_seconds_needs_its_unit(topic):
+    rows = [(at("01:00") // 1000, "a")]
+    topic.run(rows, timestampIndex=0).failed("1970", "unit")
+    (message,) = topic.send(rows, timestampIndex=0, unit="seconds")
+    assert message.timestamp()[1] == at("01:00")
 
 
 @pytest.mark.parametrize(

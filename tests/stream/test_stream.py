@@ -50,7 +50,6 @@ def test_each_channel_makes_the_count_and_lines_stay_whole(sluice):
         ({"type": "double", "value": "0.12345678901234567890123"}, "0.12345678901234567890123"),
         ({"type": "double", "value": "NaN"}, "NaN"),
         ({"type": "bool", "value": "TRUE"}, "true"),
-        ({"type": "bool", "value": "yes"}, "false"),
         (
             {"type": "date", "value": "02/01/2024", "dateFormat": "dd/MM/yyyy"},
             "2024-01-02 00:00:00",
@@ -97,6 +96,8 @@ def test_random_values_fill_their_ranges(sluice):
         ([{"type": "date", "value": "2024-13-45 00:00:00"}], 1, "dateFormat"),
         ([{"type": "long", "random": "5,3"}], 1, "above the second"),
         ([{"type": "long", "random": "-1,3"}], 1, "from 0 to"),
+        ([{"type": "bool", "value": "yes"}], 1, "true or false"),
+        ([{"type": "date", "random": " ,2024-01-02 00:00:00"}], 1, "dateFormat"),
         ([{"random": "7"}], 1, "min,max"),
         ([{"random": "0,2000000000"}], 1, "from 0 to 67108864"),
     ],
@@ -115,7 +116,7 @@ def test_the_conversion_matrix(sluice, tmp_path, through_transformer):
         ({"type": "long", "value": 7}, "decimal(5,2)", Decimal("7.00")),
         ({"type": "long", "value": 7}, "string", "7"),
         ({"type": "long", "value": 7}, "boolean", True),
-        ({"type": "long", "value": 1000}, "timestamp", datetime(1970, 1, 1, 0, 0, 1)),
+        ({"type": "long", "value": 10**12}, "timestamp", datetime(2001, 9, 9, 1, 46, 40)),
         ({"type": "double", "value": "7.0"}, "bigint", 7),
         ({"type": "double", "value": "1.50"}, "string", "1.50"),
         ({"type": "double", "value": "9" * 20 + ".5"}, "decimal(38,1)", Decimal("9" * 20 + ".5")),
@@ -170,7 +171,26 @@ def test_what_does_not_convert_is_never_altered(sluice, tmp_path, column, kind):
 
 def test_a_random_value_that_does_not_fit_is_dirty(sluice, tmp_path):
     content = to_parquet(tmp_path, [{"type": "long", "random": "128,200"}], ["tinyint"])
+    content["job"]["setting"]["errorLimit"] = {"record": 1}
     assert sluice.run(content).ok().report["dirty"] == 1
+
+
+def test_a_number_names_its_unit(sluice, tmp_path):
+    column = {"type": "long", "value": 10**9}
+    sluice.run(to_parquet(tmp_path, [column], ["timestamp"])).failed("`unit`")
+    sluice.run(to_parquet(tmp_path, [column | {"unit": "seconds"}], ["timestamp"])).ok()
+    assert parquet.read_pyarrow(tmp_path) == [{"c0": datetime(2001, 9, 9, 1, 46, 40)}]
+
+
+@pytest.mark.parametrize("text", ["a\tb", "a\nb", "a\rb"])
+def test_a_value_that_would_split_a_files_line_is_dirty(files, text):
+    source = files.records([[1, text], [2, "c"]], id="long", text="string")
+    place = {"path": str(files.out), "fileName": "rows"}
+    files.run(source, ("streamwriter", place)).failed("delimiterInValue")
+    result = files.run(source, ("streamwriter", place), errorLimit={"record": 1}).ok()
+    assert (files.content(), result.report["files"][0]["rows"]) == (b"2\tc\n", 1)
+    files.run(source, ("streamwriter", place | {"delimiterInValue": "keep"})).ok()
+    assert files.content() == f"1\t{text}\n2\tc\n".encode()
 
 
 def test_times_become_text_with_the_jobs_pattern(sluice, tmp_path):

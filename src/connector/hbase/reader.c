@@ -4,12 +4,13 @@
 #include "base/text.h"
 #include "connector/hbase/client/scanner.h"
 #include "connector/hbase/client/table.h"
+#include "plugin/time_unit.h"
 
 enum { NORMAL, BY_VERSION };
 
 typedef struct column_entry {
     const char *name, *value, *format;
-    int type;
+    int type, unit;
 } column_entry;
 
 static const char *const modes[] = {"normal", "multiVersionFixedColumn", NULL};
@@ -21,6 +22,9 @@ static const sl_option column_rows[] = {
      .fallback = "string",
      .help = "How the cell's bytes are read."},
     {.name = "value", SL_STRING(column_entry, value), .help = "A constant, in place of a name."},
+    {.name = "unit",
+     SL_ENUM(column_entry, unit, sl_time_unit_names),
+     .help = "What a number counts when it goes into a date or time column."},
     {.name = "format",
      SL_STRING(column_entry, format),
      .help = "The Java pattern of a date, such as yyyy/MM/dd."},
@@ -102,6 +106,8 @@ static sl_status parse_column(const hb_read_job *job, const column_entry *entry,
     *column = (hb_read_column){.label = "", .type = entry->type, .rules = job->context->rules};
     column->declared = hb_type_field(column->type);
     column->declared.type = column->type == HB_FLOAT ? SL_TYPE_DOUBLE : column->declared.type;
+    if (entry->unit >= 0)
+        column->rules.number_unit = sl_time_unit_of_choice(entry->unit);
     SL_TRY(parse_format(arena, entry->format, column, err));
     if (hb_is_blank(entry->name)) {
         column->constant = entry->value;

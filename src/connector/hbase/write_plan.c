@@ -23,8 +23,11 @@ static sl_status encode_constant(const hb_write_job *job, hb_written_value *part
     sl_column_init(&column, &part->field);
     if (!text || !*text)
         return SL_FAIL(err, SL_CONFIG, "the index -1 needs a value");
-    if (sl_append_scalar_text(&column, sl_bytes_of(text), &part->rules, err) != SL_OK ||
-        hb_encode_value(job, part, &column, 0, &bytes, err) != SL_OK)
+    if (sl_append_scalar_text(&column, sl_bytes_of(text), &part->rules, err) != SL_OK)
+        return SL_CONFIG;
+    if (sl_column_is_null(&column, 0))
+        return SL_FAIL(err, SL_CONFIG, "the index -1 needs a value that is not blank");
+    if (hb_encode_value(job, part, &column, 0, &bytes, err) != SL_OK)
         return SL_CONFIG;
     part->constant =
         (sl_bytes){sl_arena_copy(job->context->arena, sl_buffer_bytes(&bytes)), bytes.size};

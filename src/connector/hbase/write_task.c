@@ -210,6 +210,11 @@ static sl_status write_row(write_task *self, size_t row, sl_error *err)
     const sl_status status = make_cells(self, row, &count, err);
     if (status != SL_OK)
         return status == SL_DATA ? reject(self, row, err->message, err) : status;
+    if (count == 0 && self->job->options->null_mode < 0)
+        return reject(self, row,
+                      "every cell is NULL, and HBase has no row without cells; set nullMode to "
+                      "empty, or to skip to leave such rows out",
+                      err);
     if (count == 0)
         sl_collect_filtered(self->collector, "rowsWithoutCells", 1);
     else

@@ -82,8 +82,8 @@ static const sl_option rows[] = {
      .help = "The cells' timestamp; by default the server's time."},
     {.name = "nullMode",
      SL_ENUM(hb_writer_options, null_mode, null_modes),
-     .fallback = "skip",
-     .help = "NULL leaves a cell as it was, or writes an empty one."},
+     .help = "NULL leaves a cell as it was, or writes an empty one. Default: skip, but a row "
+             "with only NULLs is dirty."},
     {.name = "walFlag",
      SL_ENUM(hb_writer_options, wal, switches),
      .help = "False skips the write-ahead log, so that a server's crash loses rows. Unlike in "

@@ -1,5 +1,8 @@
 #include "address.h"
 
+#include "base/text.h"
+#include "properties.h"
+
 #define MAX_TOPIC_LENGTH 249
 
 static const sl_property login_keys[] = {
@@ -8,6 +11,12 @@ static const sl_property login_keys[] = {
     {"username", "sasl.username"},
     {"password", "sasl.password"},
 };
+
+static const char *const tls_keys[] = {
+    "ssl.truststore.location", "ssl.truststore.certificates",    "ssl.ca.location",
+    "ssl.keystore.location",   "ssl.keystore.certificate.chain", "ssl.certificate.location"};
+static const char *const sasl_keys[] = {"sasl.jaas.config", "java.security.auth.login.config",
+                                        "sasl.username"};
 
 /* `all` has room. */
 static sl_status add_property(sl_properties *all, sl_property added, sl_error *err)
@@ -21,11 +30,42 @@ static sl_status add_property(sl_properties *all, sl_property added, sl_error *e
     return SL_OK;
 }
 
+/* NULL if the job has none of them. */
+static const char *first_given(sl_properties java, const char *const *keys, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (sl_kafka_property(java, keys[i]))
+            return keys[i];
+    return NULL;
+}
+
+/* A job that names certificates means TLS. `all` has room. */
+static sl_status choose_protocol(sl_properties *all, sl_error *err)
+{
+    const char *store = first_given(*all, tls_keys, SL_COUNT(tls_keys));
+    const char *protocol = sl_kafka_property(*all, "security.protocol");
+    if (store && protocol && sl_has_ending(protocol, "PLAINTEXT"))
+        return SL_FAIL(err, SL_CONFIG,
+                       "Kafka property %s asks for TLS, but security.protocol is %s; set that to "
+                       "SSL or SASL_SSL, or remove the store",
+                       store, protocol);
+    if (!store || protocol)
+        return SL_OK;
+    sl_property *items = (sl_property *)all->items;
+    size_t place = 0; /* A template may have left it empty. */
+    while (place < all->count && strcmp(items[place].key, "security.protocol") != 0)
+        place++;
+    const bool logs_in = first_given(*all, sasl_keys, SL_COUNT(sasl_keys));
+    items[place] = (sl_property){"security.protocol", logs_in ? "SASL_SSL" : "SSL"};
+    all->count = SL_MAX(all->count, place + 1);
+    return SL_OK;
+}
+
 static sl_status merge_properties(sl_arena *arena, const sl_kafka_address_options *options,
                                   sl_properties *all, sl_error *err)
 {
     const size_t most = options->properties.count + options->props.count + options->sasl.count;
-    *all = (sl_properties){sl_arena_alloc(arena, most, sizeof(sl_property)), 0};
+    *all = (sl_properties){sl_arena_alloc(arena, most + 1, sizeof(sl_property)), 0};
     for (size_t i = 0; i < options->properties.count; i++)
         SL_TRY(add_property(all, options->properties.items[i], err));
     for (size_t i = 0; i < options->props.count; i++)
@@ -36,7 +76,7 @@ static sl_status merge_properties(sl_arena *arena, const sl_kafka_address_option
             sl_properties_get((sl_properties){login_keys, SL_COUNT(login_keys)}, given.key);
         SL_TRY(add_property(all, (sl_property){key ? key : given.key, given.value}, err));
     }
-    return SL_OK;
+    return choose_protocol(all, err);
 }
 
 static sl_status choose_servers(const sl_kafka_address_options *options, sl_kafka_address *address,

@@ -5,6 +5,8 @@
 #include "question.h"
 #include "sluice/cancel.h"
 
+#define USUAL_REPLICAS 3
+
 static void send_describe(const question *q, rd_kafka_AdminOptions_t *options)
 {
     const char *name = q->topic->name;
@@ -86,8 +88,10 @@ static rd_kafka_resp_err_t receive_list(const question *q, rd_kafka_event_t *rep
             rd_kafka_ListOffsetsResultInfo_topic_partition(infos[i]);
         if (keep(q, entry))
             return entry->err;
-        if (entry->partition >= 0 && entry->partition < q->topic->partition_count)
+        if (entry->partition >= 0 && entry->partition < q->topic->partition_count) {
             q->times[entry->partition] = rd_kafka_ListOffsetsResultInfo_timestamp(infos[i]);
+            q->epochs[entry->partition] = rd_kafka_topic_partition_get_leader_epoch(entry);
+        }
         /* When the request to one leader fails, its partitions come back unset, with no error. */
         if (entry->offset == RD_KAFKA_OFFSET_INVALID)
             return RD_KAFKA_RESP_ERR__TRANSPORT;
@@ -103,6 +107,7 @@ static sl_status list_together(const sl_kafka_topic *topic, sl_kafka_listing *co
     for (size_t i = 0; i < count; i++) {
         sl_kafka_listing *listing = listings[i];
         listing->offsets = sl_kafka_no_offsets(topic);
+        listing->epochs = sl_kafka_no_offsets(topic);
         listing->millis =
             sl_arena_alloc(topic->arena, (size_t)topic->partition_count, sizeof *listing->millis);
         questions[i] = (question){topic,
@@ -112,6 +117,7 @@ static sl_status list_together(const sl_kafka_topic *topic, sl_kafka_listing *co
                                   .first_contact = first_contact,
                                   .stable = listing->stable,
                                   .times = listing->millis,
+                                  .epochs = listing->epochs,
                                   .partitions = list_partitions(topic, listing->spec),
                                   .answer = listing->offsets};
     }
@@ -196,12 +202,45 @@ static rd_kafka_resp_err_t receive_create(const question *q, rd_kafka_event_t *r
     return code == RD_KAFKA_RESP_ERR_TOPIC_ALREADY_EXISTS ? RD_KAFKA_RESP_ERR_NO_ERROR : code;
 }
 
-sl_status sl_kafka_create_topic(sl_kafka_topic *topic, int partitions, int replicas, sl_error *err)
+static void send_cluster(const question *q, rd_kafka_AdminOptions_t *options)
 {
-    topic_shape shape = {partitions, replicas};
+    rd_kafka_DescribeCluster(q->topic->client->handle, options, q->topic->client->queue);
+}
+
+static rd_kafka_resp_err_t receive_cluster(const question *q, rd_kafka_event_t *reply)
+{
+    size_t *broker_count = q->answer;
+    rd_kafka_DescribeCluster_result_nodes(reply, broker_count);
+    return RD_KAFKA_RESP_ERR_NO_ERROR;
+}
+
+/* For brokers before Kafka 2.4, which do not apply their defaults to such a request. */
+static sl_status choose_numbers(const sl_kafka_topic *topic, topic_shape *shape, sl_error *err)
+{
+    size_t brokers = 0;
+    const question q = {topic, RD_KAFKA_ADMIN_OP_DESCRIBECLUSTER, send_cluster, receive_cluster,
+                        .answer = &brokers};
+    SL_TRY(sl_kafka_ask(&q, 1, err));
+    shape->partitions = SL_MAX(shape->partitions, 1);
+    if (shape->replicas < 0)
+        shape->replicas = (int)SL_MAX(SL_MIN(brokers, USUAL_REPLICAS), 1);
+    return SL_OK;
+}
+
+static sl_status create(const sl_kafka_topic *topic, topic_shape shape, sl_error *err)
+{
     const question q = {topic, RD_KAFKA_ADMIN_OP_CREATETOPICS, send_create, receive_create,
                         .answer = &shape};
-    SL_TRY_IN(sl_kafka_ask(&q, 1, err), err, "creating the topic");
+    const sl_status status = sl_kafka_ask(&q, 1, err);
+    if (status != SL_UNSUPPORTED)
+        return status;
+    SL_TRY(choose_numbers(topic, &shape, err));
+    return sl_kafka_ask(&q, 1, err);
+}
+
+sl_status sl_kafka_create_topic(sl_kafka_topic *topic, int partitions, int replicas, sl_error *err)
+{
+    SL_TRY_IN(create(topic, (topic_shape){partitions, replicas}, err), err, "creating the topic");
     /* The brokers learn of it a moment after the controller. */
     const int64_t started = sl_monotonic_millis();
     for (;;) {

@@ -38,12 +38,13 @@ void sl_kafka_call_leaders(const sl_kafka_topic *topic, const sl_kafka_client *c
 sl_status sl_kafka_create_topic(sl_kafka_topic *topic, int partitions, int replicas, sl_error *err);
 
 typedef struct sl_kafka_listing {
-    /* RD_KAFKA_OFFSET_SPEC_EARLIEST, _LATEST, _MAX_TIMESTAMP (which brokers before Kafka 3.0 may
-     * refuse), or epoch milliseconds to find the first message stamped then or later. */
+    /* RD_KAFKA_OFFSET_SPEC_EARLIEST, _LATEST, _MAX_TIMESTAMP (which brokers before Kafka 3.0
+     * take for a time), or epoch milliseconds to find the first message stamped then or later. */
     int64_t spec;
     bool stable; /* Stops before open transactions. */
     /* The answer: SL_KAFKA_NO_OFFSET where there is none, and the times of the messages found. */
     int64_t *offsets, *millis;
+    int64_t *epochs; /* For _LATEST: each leader's epoch, or -1 before Kafka 2.1. */
 } sl_kafka_listing;
 
 /* In one round trip, and so in no set order. */

@@ -3,8 +3,8 @@
 #include <inttypes.h>
 
 #include "consumer.h"
-#include "sluice/cancel.h"
 #include "sluice/log.h"
+#include "tail.h"
 
 /* A message is doubtful if it is dated this far after the present, or after the boundary. */
 #define AHEAD_OF_CLOCK_MILLIS ((int64_t)5 * 60 * 1000)
@@ -43,21 +43,45 @@ static bool may_hide_messages(const sl_kafka_extent *extent, const int64_t *foun
            extent->oldest[partition] < extent->newest[partition];
 }
 
+/* The latest time in each partition that may hide messages. An old broker cannot tell, so the last
+ * messages stand in for all. */
+static sl_status find_latest_times(const sl_kafka_request *request, const sl_kafka_topic *topic,
+                                   const sl_kafka_extent *extent, const int64_t *found,
+                                   int64_t **millis, sl_error *err)
+{
+    if (!topic->client->is_before_3_0) {
+        sl_kafka_listing *latest = &(sl_kafka_listing){.spec = RD_KAFKA_OFFSET_SPEC_MAX_TIMESTAMP};
+        const sl_status status = sl_kafka_list_together(topic, &latest, 1, err);
+        *millis = latest->millis;
+        return status;
+    }
+    int64_t *ends = sl_kafka_no_offsets(topic);
+    for (int i = 0; i < topic->partition_count; i++)
+        if (may_hide_messages(extent, found, i))
+            ends[i] = extent->newest[i];
+    sl_kafka_tails tails;
+    const sl_status status = sl_kafka_read_tails(request, topic, extent, ends, &tails, err);
+    *millis = tails.millis;
+    return status;
+}
+
 /* A broker searches only the first segment with a late enough message. If such messages have been
  * deleted from it, it answers that there are none, although later segments hold some. */
-static sl_status check_not_found(const sl_kafka_topic *topic, const sl_kafka_extent *extent,
-                                 const sl_kafka_listing *search, sl_error *err)
+static sl_status check_not_found(const sl_kafka_request *request, const sl_kafka_topic *topic,
+                                 const sl_kafka_extent *extent, const sl_kafka_listing *search,
+                                 sl_error *err)
 {
     bool doubtful = false;
     for (int i = 0; i < topic->partition_count; i++)
         doubtful |= may_hide_messages(extent, search->offsets, i);
-    sl_kafka_listing *latest = &(sl_kafka_listing){.spec = RD_KAFKA_OFFSET_SPEC_MAX_TIMESTAMP};
+    if (!doubtful)
+        return SL_OK;
+    int64_t *latest = NULL;
+    SL_TRY(find_latest_times(request, topic, extent, search->offsets, &latest, err));
     int64_t *again = NULL; /* The latest message may have come after the first search. */
-    if (!doubtful || sl_kafka_list_together(topic, &latest, 1, err))
-        return sl_check_cancel(err);
     SL_TRY(sl_kafka_list_offsets(topic, search->spec, &again, err));
     for (int i = 0; i < topic->partition_count; i++)
-        if (may_hide_messages(extent, again, i) && latest->millis[i] >= search->spec)
+        if (may_hide_messages(extent, again, i) && latest[i] >= search->spec)
             return SL_FAIL(err, SL_DATA,
                            "partition %d: offsets 0 to %" PRId64
                            " have been deleted, some of them too recent for this window, and the "
@@ -88,8 +112,9 @@ static void stop_at(const scan *s, int partition, int64_t offset)
         warn_of_clock(s, partition, "that is in the future, and it is left for a later window");
 }
 
-static void step(const scan *s, const rd_kafka_message_t *message)
+static void step(void *state, const rd_kafka_message_t *message)
 {
+    const scan *s = state;
     walk *w = &s->walks[message->partition];
     const int64_t millis = rd_kafka_message_timestamp(message, NULL);
     if (!w->going)
@@ -109,24 +134,8 @@ static void step(const scan *s, const rd_kafka_message_t *message)
         stop_at(s, message->partition, message->offset);
 }
 
-static sl_status walk_ranges(const scan *s, sl_kafka_ranges ranges, sl_error *err)
-{
-    sl_kafka_consumer *consumer = sl_kafka_consumer_new(s->request, s->topic->conf);
-    sl_status status = sl_kafka_consumer_start(consumer, ranges, err);
-    while (status == SL_OK && sl_kafka_consumer_remaining(consumer) > 0) {
-        const rd_kafka_message_t *message = NULL;
-        status = sl_kafka_consumer_next(consumer, &message, err);
-        if (message)
-            step(s, message);
-        if (status == SL_OK)
-            status = sl_check_cancel(err);
-    }
-    sl_kafka_consumer_close(consumer);
-    return status;
-}
-
 /* All partitions go together, in rounds that grow, since most walks end within a few messages. */
-static sl_status walk_all(const scan *s, sl_error *err)
+static sl_status walk_all(scan *s, sl_error *err)
 {
     const int count = s->topic->partition_count;
     sl_kafka_ranges round = sl_kafka_ranges_with_room(s->topic->arena, (size_t)count);
@@ -144,7 +153,7 @@ static sl_status walk_all(const scan *s, sl_error *err)
         }
         if (round.count == 0)
             return SL_OK;
-        SL_TRY(walk_ranges(s, round, err));
+        SL_TRY(sl_kafka_visit(s->request, s->topic->conf, round, step, s, err));
     }
 }
 
@@ -152,7 +161,7 @@ sl_status sl_kafka_boundary_settle(const sl_kafka_request *request, const sl_kaf
                                    const sl_kafka_extent *extent, const sl_kafka_listing *search,
                                    const int64_t *least, int64_t **offsets, sl_error *err)
 {
-    SL_TRY(check_not_found(topic, extent, search, err));
+    SL_TRY(check_not_found(request, topic, extent, search, err));
     const size_t count = (size_t)topic->partition_count;
     const int64_t future = SL_MAX(sl_kafka_now_millis(), search->spec);
     scan s = {request,

@@ -12,6 +12,7 @@
 typedef struct sl_kafka_extent {
     int64_t *oldest, *newest;
     int64_t *readable; /* As `newest`, but before the first open transaction. */
+    int64_t *epochs;   /* Of the leaders that gave `newest`, or -1. */
 } sl_kafka_extent;
 
 int64_t sl_kafka_now_millis(void);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "sluice/log.h"
+#include "tail.h"
 
 /* One of the two bounds. Arrays that the request does not need are NULL. */
 typedef struct side {
@@ -60,7 +61,10 @@ static sl_status survey(finder *f, sl_error *err)
     if (request->begin.kind == SL_KAFKA_RESUME && request->group &&
         f->ledger->state == SL_LEDGER_NEW)
         SL_TRY(sl_kafka_group_offsets(topic, &f->of_group, err));
-    SL_TRY(sl_kafka_list_offsets(topic, RD_KAFKA_OFFSET_SPEC_LATEST, &extent->newest, err));
+    sl_kafka_listing *newest = &(sl_kafka_listing){.spec = RD_KAFKA_OFFSET_SPEC_LATEST};
+    SL_TRY(sl_kafka_list_together(topic, &newest, 1, err));
+    extent->newest = newest->offsets;
+    extent->epochs = newest->epochs;
     sl_kafka_listing readable = {RD_KAFKA_OFFSET_SPEC_LATEST, .stable = request->read_committed};
     sl_kafka_listing *listings[3] = {&readable};
     size_t count = 1;
@@ -86,6 +90,33 @@ static sl_status check_stored(const finder *f, sl_error *err)
             err, "the target has partition %d up to offset %" PRId64 ", but it ends at %" PRId64, i,
             f->stored[i], f->extent->newest[i]);
         return sl_kafka_explain_reset(err);
+    }
+    return SL_OK;
+}
+
+/* An unclean election cuts a log short, and it grows again with other messages. Those bear a later
+ * leader's epoch than any that the target can have. Only a new leader makes the look necessary. */
+static sl_status check_not_rewritten(const finder *f, sl_error *err)
+{
+    const int64_t *then = f->ledger->epochs;
+    const int64_t *now = f->extent->epochs;
+    if (!then)
+        return SL_OK;
+    int64_t *ends = sl_kafka_no_offsets(f->topic);
+    for (int i = 0; i < f->topic->partition_count; i++)
+        if (then[i] >= 0 && now[i] > then[i])
+            ends[i] = f->stored[i];
+    sl_kafka_tails tails;
+    SL_TRY(sl_kafka_read_tails(f->request, f->topic, f->extent, ends, &tails, err));
+    for (int i = 0; i < f->topic->partition_count; i++) {
+        const bool is_new_log = now[i] >= 0 && now[i] < then[i];
+        if (is_new_log || tails.epochs[i] > then[i])
+            return SL_FAIL(err, SL_DATA,
+                           "the target has partition %d up to offset %" PRId64 ", but the brokers "
+                           "have lost messages before it and put others in their place. Give "
+                           "resetPosition a new value, and beginDateTime or startOffsets where the "
+                           "others begin",
+                           i, f->stored[i]);
     }
     return SL_OK;
 }
@@ -208,5 +239,6 @@ sl_status sl_kafka_find_bounds(const sl_kafka_request *request, const sl_kafka_t
     SL_TRY(index_listed(&f, &f.end, err));
     SL_TRY(survey(&f, err));
     SL_TRY(check_stored(&f, err));
+    SL_TRY(check_not_rewritten(&f, err));
     return choose_all(&f, bounds, err);
 }

@@ -5,6 +5,8 @@
 #include "sluice/log.h"
 
 #define API_FETCH 1
+#define API_LIST_OFFSETS 2
+#define LIST_OFFSETS_VERSION_OF_3_0 7
 /* A reply with no messages takes about 40 bytes for each partition. */
 #define MAX_EMPTY_FETCH_BYTES 8192
 
@@ -56,13 +58,15 @@ static rd_kafka_resp_err_t on_response(rd_kafka_t *handle, int socket, const cha
                                        int32_t correlation, size_t size, int64_t micros,
                                        rd_kafka_resp_err_t code, void *opaque)
 {
-    (void)handle, (void)socket, (void)broker_name, (void)broker, (void)version, (void)correlation;
+    (void)handle, (void)socket, (void)broker_name, (void)broker, (void)correlation;
     sl_kafka_client *client = opaque;
     if (code != RD_KAFKA_RESP_ERR_NO_ERROR)
         return RD_KAFKA_RESP_ERR_NO_ERROR;
     const int64_t shortest = client->round_trip_micros;
     if (micros > 0 && (shortest == 0 || micros < shortest))
         client->round_trip_micros = micros;
+    if (api == API_LIST_OFFSETS && version < LIST_OFFSETS_VERSION_OF_3_0)
+        client->is_before_3_0 = true;
     if (api == API_FETCH && size > MAX_EMPTY_FETCH_BYTES) {
         client->fetches++;
         client->fetched_bytes += (int64_t)size;

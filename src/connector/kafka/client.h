@@ -21,6 +21,7 @@ typedef struct sl_kafka_client {
     _Atomic int64_t round_trip_micros; /* The shortest so far; 0 before the first reply. */
     _Atomic int64_t fetches;           /* Replies large enough to hold messages. */
     _Atomic int64_t fetched_bytes;
+    _Atomic bool is_before_3_0; /* A broker that was asked for offsets is that old. */
 } sl_kafka_client;
 
 /* Takes over `conf`. `client` must not move until it is closed. */

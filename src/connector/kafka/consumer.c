@@ -82,6 +82,8 @@ static sl_status tune(rd_kafka_conf_t *conf, const sl_kafka_request *request, fe
     };
     for (size_t i = 0; i < SL_COUNT(fixed); i++)
         SL_TRY(sl_kafka_set(conf, fixed[i].key, fixed[i].value, err));
+    SL_TRY(sl_kafka_set(conf, "isolation.level",
+                        request->read_committed ? "read_committed" : "read_uncommitted", err));
     const int64_t reply = SL_MIN(sizes.reply, request->max_fetch_bytes);
     const int64_t partition = SL_MIN(sizes.partition, request->max_partition_fetch_bytes);
     SL_TRY(set_number(conf, "fetch.max.bytes", SL_MAX(reply, SL_KIB), err));
@@ -354,4 +356,24 @@ void sl_kafka_consumer_close(sl_kafka_consumer *consumer)
     if (consumer)
         disconnect(consumer);
     free(consumer);
+}
+
+sl_status sl_kafka_visit(const sl_kafka_request *request, const rd_kafka_conf_t *conf,
+                         sl_kafka_ranges ranges, sl_kafka_visitor *visit, void *state,
+                         sl_error *err)
+{
+    if (ranges.count == 0)
+        return SL_OK;
+    sl_kafka_consumer *consumer = sl_kafka_consumer_new(request, conf);
+    sl_status status = sl_kafka_consumer_start(consumer, ranges, err);
+    while (status == SL_OK && consumer->remaining > 0) {
+        const rd_kafka_message_t *message = NULL;
+        status = sl_kafka_consumer_next(consumer, &message, err);
+        if (message)
+            visit(state, message);
+        if (status == SL_OK)
+            status = sl_check_cancel(err);
+    }
+    sl_kafka_consumer_close(consumer);
+    return status;
 }

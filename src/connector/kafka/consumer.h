@@ -26,4 +26,10 @@ sl_status sl_kafka_consumer_next(sl_kafka_consumer *consumer, const rd_kafka_mes
 /* The offsets still to pass, gaps included: 0 at the end. */
 int64_t sl_kafka_consumer_remaining(const sl_kafka_consumer *consumer);
 
+typedef void sl_kafka_visitor(void *state, const rd_kafka_message_t *message);
+/* Shows every message of the ranges, of which there may be none, through a consumer of its own. */
+sl_status sl_kafka_visit(const sl_kafka_request *request, const rd_kafka_conf_t *conf,
+                         sl_kafka_ranges ranges, sl_kafka_visitor *visit, void *state,
+                         sl_error *err);
+
 #endif

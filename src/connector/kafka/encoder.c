@@ -9,7 +9,7 @@
 static const sl_field text_field = {.name = "", .type = SL_TYPE_STRING};
 static const sl_field json_field = {.name = "", .type = SL_TYPE_STRING, .holds_json = true};
 static const sl_field timestamp_field = {
-    .name = "", .type = SL_TYPE_TIMESTAMP, .unit = SL_UNIT_MILLIS};
+    .name = "", .type = SL_TYPE_TIMESTAMP, .nullable = true, .unit = SL_UNIT_MILLIS};
 
 void sl_kafka_encoder_open(sl_kafka_encoder *encoder, const sl_kafka_layout *layout)
 {
@@ -134,26 +134,81 @@ static sl_status append_object(sl_kafka_encoder *self, const sl_batch *batch, si
     return SL_OK;
 }
 
-static void append_fields(sl_kafka_encoder *self, const sl_kafka_payload *payload,
-                          const sl_batch *batch, size_t row, sl_buffer *out)
+/* The field lies in `out` from `start` on. Its end and the delimiter that follows may also make a
+ * delimiter, as a| does before ||. */
+static bool holds_delimiter(sl_buffer *out, size_t start, sl_bytes delimiter, bool is_last)
 {
-    const bool is_split_again = payload == &self->layout->value && payload->count > 1;
+    const size_t end = out->size;
+    if (!is_last)
+        sl_buffer_append(out, delimiter.data, delimiter.size - 1);
+    const bool found =
+        end > start && memmem(out->data + start, out->size - start, delimiter.data, delimiter.size);
+    out->size = end;
+    return found;
+}
+
+static void replace_delimiters(sl_buffer *out, size_t start, sl_bytes delimiter)
+{
+    char *found = NULL;
+    while ((found = memmem(out->data + start, out->size - start, delimiter.data, delimiter.size))) {
+        start = (size_t)(found - out->data) + 1;
+        out->size -= delimiter.size - 1;
+        *found = ' ';
+        memmove(found + 1, found + delimiter.size, out->size - start);
+    }
+}
+
+static sl_status check_delimiters(sl_kafka_encoder *self, sl_bytes delimiter, bool is_last,
+                                  size_t start, sl_buffer *out, sl_error *err)
+{
+    const int choice = self->layout->options->delimiter_in_value;
+    if (!holds_delimiter(out, start, delimiter, is_last))
+        return SL_OK;
+    if (choice == SL_KAFKA_REPLACE_DELIMITER)
+        replace_delimiters(out, start, delimiter);
+    if (choice != SL_KAFKA_KEEP_DELIMITER && holds_delimiter(out, start, delimiter, is_last))
+        return SL_FAIL(err, SL_DATA,
+                       "it holds the delimiter, so a reader would split it; set delimiterInValue "
+                       "to keep or replace, or for a value writeMode to json");
+    self->delimiters_in_fields++;
+    return SL_OK;
+}
+
+static sl_status append_field(sl_kafka_encoder *self, const sl_kafka_payload *payload,
+                              const sl_column *column, size_t row, bool is_last, sl_buffer *out,
+                              sl_error *err)
+{
+    const size_t start = out->size;
+    const bool is_null = sl_column_is_null(column, row);
+    if (is_null)
+        sl_buffer_append_text(out, payload->null_text ? payload->null_text : SL_KAFKA_NULL_TEXT);
+    else
+        sl_cast_to_text(column, row, rules_of(self), out);
+    if (payload->is_one_column)
+        return SL_OK;
+    const sl_bytes field = {sl_buffer_bytes(out).data + start, out->size - start};
+    if (!is_null && !payload->null_text && sl_bytes_equal(field, sl_bytes_of(SL_KAFKA_NULL_TEXT)))
+        return SL_FAIL(err, SL_DATA,
+                       "the text " SL_KAFKA_NULL_TEXT " would be read as NULL; set "
+                       "nullValueFormat, or for a key nullKeyFormat, to the text for NULL");
+    if (payload->count == 1 && !sl_kafka_given(self->layout->options->delimiter))
+        return SL_OK;
+    return check_delimiters(self, payload->delimiter, is_last, start, out, err);
+}
+
+static sl_status append_fields(sl_kafka_encoder *self, const sl_kafka_payload *payload,
+                               const sl_batch *batch, size_t row, sl_buffer *out, sl_error *err)
+{
     for (size_t i = 0; i < payload->count; i++) {
         const sl_column *column = &batch->children[payload->columns[i]];
         if (i > 0)
             sl_buffer_append(out, payload->delimiter.data, payload->delimiter.size);
-        const size_t start = out->size;
-        if (sl_column_is_null(column, row))
-            sl_buffer_append_text(out, payload->null_text ? payload->null_text : "null");
-        else
-            sl_cast_to_text(column, row, rules_of(self), out);
-        if (is_split_again && out->size > start &&
-            memmem(out->data + start, out->size - start, payload->delimiter.data,
-                   payload->delimiter.size))
-            self->delimiters_in_fields++;
+        SL_TRY_IN(append_field(self, payload, column, row, i + 1 == payload->count, out, err), err,
+                  "column[%zu] %s", payload->columns[i], column->field->name);
     }
     if (!payload->is_one_column)
         sl_buffer_append(out, payload->ending.data, payload->ending.size);
+    return SL_OK;
 }
 
 /* Turns the room's text into a big-endian number. */
@@ -182,9 +237,11 @@ static sl_status encode_payload(sl_kafka_encoder *self, const sl_kafka_payload *
     if (payload->members)
         SL_TRY(append_object(self, batch, row, &room->text, err));
     else
-        append_fields(self, payload, batch, row, &room->text);
+        SL_TRY(append_fields(self, payload, batch, row, &room->text, err));
     if (payload->number)
         SL_TRY(serialize_number(self, room, err));
+    if (payload->number && sl_column_is_null(&room->number, 0))
+        return SL_OK; /* Blank text. */
     *bytes = sl_buffer_bytes(&room->text);
     if (!self->layout->charset || payload->number || (only && !is_null && is_binary(only)))
         return SL_OK;
@@ -212,6 +269,8 @@ static sl_status encode_timestamp(sl_kafka_encoder *self, const sl_column *colum
     } else {
         SL_TRY(sl_append_number(&self->timestamp, text_of(self, column, row), rules, err));
     }
+    if (sl_column_is_null(&self->timestamp, 0))
+        return SL_OK; /* Blank text. */
     *millis = (int64_t)sl_column_integer(&self->timestamp, 0);
     return *millis > 0 ? SL_OK
                        : SL_FAIL(err, SL_DATA, "a message cannot be dated at or before the epoch");

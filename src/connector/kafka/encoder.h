@@ -16,7 +16,7 @@ typedef struct sl_kafka_encoder {
     sl_kafka_payload_room key, value;
     sl_buffer field_text;
     sl_column quoted, json, timestamp; /* Each holds one value, to convert or to check it. */
-    int64_t delimiters_in_fields;      /* Fields of a text value that hold its delimiter. */
+    int64_t delimiters_in_fields;      /* Those that the job lets through. */
 } sl_kafka_encoder;
 
 void sl_kafka_encoder_open(sl_kafka_encoder *encoder, const sl_kafka_layout *layout);

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "base/transcoder.h"
 #include "plugin/json_value.h"
+#include "plugin/time_unit.h"
 #include "sluice/log.h"
 
 /* DataWorks' names. Without a `type` of ours, the column keeps the reader's. */
@@ -20,11 +21,11 @@ static const struct {
 };
 
 static const sl_field numbers[] = {
-    [SL_KAFKA_SHORT] = {.name = "", .type = SL_TYPE_INT16},
-    [SL_KAFKA_INTEGER] = {.name = "", .type = SL_TYPE_INT32},
-    [SL_KAFKA_LONG] = {.name = "", .type = SL_TYPE_INT64},
-    [SL_KAFKA_FLOAT] = {.name = "", .type = SL_TYPE_FLOAT},
-    [SL_KAFKA_DOUBLE] = {.name = "", .type = SL_TYPE_DOUBLE},
+    [SL_KAFKA_SHORT] = {.name = "", .type = SL_TYPE_INT16, .nullable = true},
+    [SL_KAFKA_INTEGER] = {.name = "", .type = SL_TYPE_INT32, .nullable = true},
+    [SL_KAFKA_LONG] = {.name = "", .type = SL_TYPE_INT64, .nullable = true},
+    [SL_KAFKA_FLOAT] = {.name = "", .type = SL_TYPE_FLOAT, .nullable = true},
+    [SL_KAFKA_DOUBLE] = {.name = "", .type = SL_TYPE_DOUBLE, .nullable = true},
 };
 
 static const sl_field any_text = {
@@ -134,6 +135,8 @@ static sl_status parse_value(sl_arena *arena, const sl_kafka_writer_options *opt
 static sl_status parse_timestamp(sl_arena *arena, const sl_kafka_writer_options *options,
                                  sl_cast_rules *rules, sl_error *err)
 {
+    if (options->timestamp_unit >= 0)
+        rules->number_unit = sl_time_unit_of_choice(options->timestamp_unit);
     if (sl_kafka_given(options->time_zone))
         SL_TRY_IN(sl_zone_load(arena, options->time_zone, &rules->zone, err), err, "timeZone");
     if (!sl_kafka_given(options->timestamp_format))
@@ -170,10 +173,10 @@ static void warn_of_idle_keys(const sl_kafka_layout *layout)
     if (layout->key.count == 0 && sl_kafka_given(options->null_key))
         sl_log_ignored(SL_LOG_WARN, "kafkawriter: nullKeyFormat has no effect without a key");
     if (options->timestamp_index == SL_INT_UNSET &&
-        (sl_kafka_given(options->timestamp_format) || sl_kafka_given(options->time_zone)))
-        sl_log_ignored(
-            SL_LOG_WARN,
-            "kafkawriter: timestampDateFormat and timeZone have no effect without timestampIndex");
+        (sl_kafka_given(options->timestamp_format) || sl_kafka_given(options->time_zone) ||
+         options->timestamp_unit >= 0))
+        sl_log_ignored(SL_LOG_WARN, "kafkawriter: timestampDateFormat, timeZone and unit have no "
+                                    "effect without timestampIndex");
     if (json && options->columns.count == 0)
         sl_log(SL_LOG_WARN, "kafkawriter: each value is an object with the reader's column names, "
                             "not the {\"data\":[...],\"size\":n} of some DataX forks");
@@ -188,6 +191,7 @@ sl_status sl_kafka_layout_parse(const sl_job_context *context,
                                 .format = choose_format(options),
                                 .timestamp_rules = context->rules};
     layout->timestamp_rules.on_cut_time = NULL;
+    layout->timestamp_rules.exact = false;
     SL_AUTO(sl_transcoder_close) sl_transcoder charset;
     SL_TRY_IN(sl_transcoder_open(&charset, options->encoding, err), err, "encoding");
     layout->charset = charset.name;

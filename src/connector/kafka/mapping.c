@@ -148,9 +148,13 @@ sl_status sl_kafka_mapping_parse(const sl_job_context *context, const sl_kafka_o
         mapping->sources.schema = sl_change_schema();
     const bool text = mapping->format == SL_KAFKA_TEXT;
     const bool delimited = sl_kafka_given(options->delimiter);
-    if (!text && delimited)
+    if (!text && (delimited || sl_kafka_given(options->line_delimiter) || options->null_value))
         sl_log_ignored(SL_LOG_WARN,
-                       "kafkareader: fieldDelimiter has no effect unless dataFormat is text");
+                       "kafkareader: fieldDelimiter, lineDelimiter and nullValueFormat "
+                       "have no effect unless dataFormat is text");
+    mapping->null_text =
+        sl_bytes_of(options->null_value ? options->null_value : SL_KAFKA_NULL_TEXT);
+    mapping->ending = sl_bytes_of(options->line_delimiter ? options->line_delimiter : "");
     if (text && options->missing_value)
         sl_log_ignored(SL_LOG_WARN, "kafkareader: missingKeyValue has no effect on text");
     if (text && mapping->sources.count == 0 && !delimited)
@@ -180,14 +184,17 @@ static size_t field_of(const sl_source_column *source, size_t next)
                : next;
 }
 
-static sl_status add_member(sl_kafka_mapping *mapping, size_t column, const sl_field *field,
-                            sl_error *err)
+static sl_status add_member(sl_arena *arena, sl_kafka_mapping *mapping, size_t column,
+                            const sl_field *field, sl_error *err)
 {
     const sl_source_column *source = &mapping->sources.items[column];
     if (!source->name)
         return SL_FAIL(err, SL_CONFIG, "a JSON member needs a name; an index is for text");
-    mapping->members[mapping->member_count++] =
-        (sl_json_binding){column, source->name, &source->rules};
+    sl_cast_rules *rules = sl_arena_alloc(arena, 1, sizeof *rules);
+    *rules = source->rules;
+    if (mapping->message) /* pb_restore_bytes decodes its bytes. */
+        rules->json_base64 = false;
+    mapping->members[mapping->member_count++] = (sl_json_binding){column, source->name, rules};
     const char *stand_in = mapping->options->missing_value;
     if (!stand_in || !field->nullable)
         return SL_OK;
@@ -218,7 +225,8 @@ sl_status sl_kafka_mapping_bind(const sl_job_context *context, const sl_field *s
             return SL_FAIL(err, SL_CONFIG,
                            "column[%zu]: a value of a numeric valueType is read as __value__", i);
         if (column.part == SL_KAFKA_FIELD && mapping->format != SL_KAFKA_TEXT) {
-            SL_TRY_IN(add_member(mapping, i, &schema->children[i], err), err, "column[%zu]", i);
+            SL_TRY_IN(add_member(context->arena, mapping, i, &schema->children[i], err), err,
+                      "column[%zu]", i);
             continue;
         }
         if (column.part == SL_KAFKA_FIELD) {

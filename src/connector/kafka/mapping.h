@@ -45,6 +45,7 @@ typedef struct sl_kafka_mapping {
     size_t field_count;    /* The fewest that a text value may have. */
     bool takes_all_fields; /* And then also the most. */
     bool reads_key;
+    sl_bytes null_text, ending; /* Of a text value. */
 } sl_kafka_mapping;
 
 /* Afterwards `sources.schema` is what the reader offers. */

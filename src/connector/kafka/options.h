@@ -25,6 +25,9 @@ typedef enum sl_kafka_serial {
     SL_KAFKA_DOUBLE,
 } sl_kafka_serial;
 
+/* NULL among the fields of a text, unless the job names another. */
+#define SL_KAFKA_NULL_TEXT "null"
+
 extern const char *const sl_kafka_format_names[];
 extern const char *const sl_kafka_serial_names[];
 
@@ -50,7 +53,8 @@ typedef struct sl_kafka_options {
     sl_objects columns;
     const char *decoder, *decoder_options;
     int fork_format, key_type, value_type;
-    const char *delimiter, *encoding, *header_encoding, *missing_value;
+    const char *delimiter, *line_delimiter, *null_value;
+    const char *encoding, *header_encoding, *missing_value;
     const char *descriptor_set, *message_name;
     sl_objects change_fields;
     sl_strings tables, primary_key;

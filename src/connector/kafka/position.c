@@ -9,7 +9,7 @@
 #define MAX_OTHER_SOURCES 1000
 
 static const char *const ledger_keys[] = {"topic",   "topicId", "partition", "resetPosition",
-                                          "covered", "skipped", "windows"};
+                                          "covered", "skipped", "windows",   "leaderEpochs"};
 
 static size_t length_of(const json_object *list)
 {
@@ -134,6 +134,8 @@ sl_status sl_kafka_read_ledger(const sl_kafka_request *request, const sl_kafka_t
         return sl_kafka_explain_reset(err);
     }
     ledger->state = SL_LEDGER_KEPT;
+    const json_object *epochs = json_object_object_get(entry, "leaderEpochs");
+    ledger->epochs = epochs ? read_offsets(topic, epochs) : NULL;
     ledger->windows = read_windows(topic, json_object_object_get(entry, "windows"));
     SL_TRY(read_set(topic, json_object_object_get(entry, "covered"), &ledger->covered, err));
     return read_set(topic, json_object_object_get(entry, "skipped"), &ledger->skipped, err);
@@ -253,6 +255,7 @@ void sl_kafka_set_position(const sl_kafka_request *request, const sl_kafka_topic
     put(position, "covered", write_set(selection->ledger.covered));
     put(position, "skipped", write_set(selection->ledger.skipped));
     put(position, "windows", write_windows(selection->ledger.windows, topic->partition_count));
+    put(position, "leaderEpochs", write_offsets(selection->ledger.epochs, topic->partition_count));
     write_others(request, last, position);
     sl_plan_set_position(plan, sl_value_json(position));
 }

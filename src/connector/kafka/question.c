@@ -2,9 +2,16 @@
 
 #include "sluice/cancel.h"
 
-/* First contact fails sooner than later questions, since a wrong address is its usual cause. */
+/* First contact fails sooner if no broker answers, since a wrong address is the usual cause. */
 #define CONTACT_MILLIS 10000
 #define ALL_DOWN_MILLIS 1000
+#define LEAST_ATTEMPT_MILLIS 1000
+
+/* Over all attempts at some questions. */
+typedef struct waiting {
+    int64_t started;
+    bool has_reached_cluster;
+} waiting;
 
 static bool means_leader_moved(rd_kafka_resp_err_t code)
 {
@@ -40,17 +47,20 @@ static bool may_pass(rd_kafka_resp_err_t code)
     }
 }
 
-static sl_status check_waiting(const question *q, int64_t started, sl_error *err)
+static sl_status check_waiting(const question *q, waiting *wait, sl_error *err)
 {
     sl_kafka_client *client = q->topic->client;
     SL_TRY(sl_kafka_client_check(client, err));
-    const int64_t waited = sl_monotonic_millis() - started;
+    const int64_t waited = sl_monotonic_millis() - wait->started;
+    wait->has_reached_cluster |= client->round_trip_micros > 0;
     /* A quick answer is still taken, so that a signal does not undo a commit's copy. */
     if (waited >= SL_KAFKA_POLL_MILLIS)
         SL_TRY(sl_check_cancel(err));
     int64_t limit = q->topic->patience_millis;
-    if (q->first_contact)
-        limit = SL_MIN(limit, client->all_brokers_down ? ALL_DOWN_MILLIS : CONTACT_MILLIS);
+    if (q->first_contact && client->all_brokers_down)
+        limit = SL_MIN(limit, ALL_DOWN_MILLIS);
+    if (q->first_contact && !wait->has_reached_cluster)
+        limit = SL_MIN(limit, CONTACT_MILLIS);
     if (waited < limit)
         return SL_OK;
     sl_error_set(err, "no answer within %lld s", (long long)(waited / 1000));
@@ -68,13 +78,23 @@ static sl_status open_client(const sl_kafka_topic *topic, sl_error *err)
     return sl_kafka_client_open(topic->client, RD_KAFKA_CONSUMER, conf, err);
 }
 
+/* librdkafka goes on waiting for a broker that has died, although another takes over its work. Each
+ * attempt gets longer, in case the brokers are only slow. */
+static bool awaits_dead_broker(const sl_kafka_client *client, const waiting *wait, int64_t asked)
+{
+    const int64_t limit = SL_MAX((asked - wait->started) / 4, LEAST_ATTEMPT_MILLIS);
+    return client->last_error.message[0] && client->round_trip_micros > 0 &&
+           sl_monotonic_millis() - asked >= limit;
+}
+
 /* `code` is the first error among the replies. */
-static sl_status ask_once(const question *questions, size_t count, int64_t started,
+static sl_status ask_once(const question *questions, size_t count, waiting *wait,
                           rd_kafka_resp_err_t *code, sl_error *err)
 {
     sl_kafka_client *client = questions->topic->client;
     if (!client->handle)
         SL_TRY(open_client(questions->topic, err));
+    const int64_t asked = sl_monotonic_millis();
     for (const question *q = questions; q < questions + count; q++) {
         rd_kafka_AdminOptions_t *options = rd_kafka_AdminOptions_new(client->handle, q->operation);
         rd_kafka_AdminOptions_set_opaque(options, (void *)q);
@@ -84,8 +104,9 @@ static sl_status ask_once(const question *questions, size_t count, int64_t start
     for (size_t answered = 0; answered < count; answered++) {
         rd_kafka_event_t *reply = NULL;
         while (!(reply = rd_kafka_queue_poll(client->queue, SL_KAFKA_POLL_MILLIS))) {
-            const sl_status status = check_waiting(questions, started, err);
-            if (status != SL_OK) {
+            const sl_status status = check_waiting(questions, wait, err);
+            if (status != SL_OK || awaits_dead_broker(client, wait, asked)) {
+                *code = RD_KAFKA_RESP_ERR__TIMED_OUT;
                 /* The late reply must not be taken for that of the next question. */
                 sl_kafka_client_close(client);
                 return status;
@@ -102,13 +123,16 @@ static sl_status ask_once(const question *questions, size_t count, int64_t start
 
 sl_status sl_kafka_ask(const question *questions, size_t count, sl_error *err)
 {
-    const int64_t started = sl_monotonic_millis();
+    waiting wait = {.started = sl_monotonic_millis()};
     for (;;) {
         rd_kafka_resp_err_t code = RD_KAFKA_RESP_ERR_NO_ERROR;
-        SL_TRY(ask_once(questions, count, started, &code, err));
+        SL_TRY(ask_once(questions, count, &wait, &code, err));
         if (!code)
             return SL_OK;
-        SL_TRY_IN(check_waiting(questions, started, err), err, "%s", rd_kafka_err2str(code));
+        if (questions->topic->client->handle)
+            SL_TRY_IN(check_waiting(questions, &wait, err), err, "%s", rd_kafka_err2str(code));
+        if (code == RD_KAFKA_RESP_ERR__UNSUPPORTED_FEATURE)
+            return SL_FAIL(err, SL_UNSUPPORTED, "%s", rd_kafka_err2str(code));
         if (!may_pass(code))
             return SL_FAIL(err, SL_IO, "%s", rd_kafka_err2str(code));
         /* librdkafka's admin calls would go on asking the leader that they have cached. */

@@ -15,7 +15,7 @@ struct question {
     rd_kafka_resp_err_t (*receive)(const question *, rd_kafka_event_t *);
     bool first_contact;
     bool stable;
-    int64_t *times; /* Those of the messages that a listing finds. */
+    int64_t *times, *epochs; /* As in a listing. */
     rd_kafka_topic_partition_list_t *partitions;
     void *answer;
 };

@@ -6,8 +6,6 @@
 #include "sluice/cancel.h"
 #include "sluice/log.h"
 
-/* What is assumed of a topic whose settings this user may not read. */
-#define ASSUMED_RETENTION_MILLIS ((int64_t)24 * 60 * 60 * 1000)
 /* With more gaps than this, those that the broker has deleted are forgotten. */
 #define MAX_GAPS 1000
 
@@ -22,6 +20,12 @@ typedef struct planner {
     bool held_back;     /* An open transaction or maxMessageNumber keeps messages out. */
 } planner;
 
+/* Whether a later run will read what this one leaves of its range. */
+static bool may_leave_a_rest(const planner *p)
+{
+    return p->selection->ledger.keeps_position || p->request->begin.kind == SL_KAFKA_RESUME;
+}
+
 static sl_status await_window_end(planner *p, sl_error *err)
 {
     const sl_kafka_bound *end = &p->request->end;
@@ -32,6 +36,12 @@ static sl_status await_window_end(planner *p, sl_error *err)
         sl_log(SL_LOG_INFO, "waiting %" PRId64 " ms for the window to end", ahead);
         return sl_sleep(ahead, err);
     }
+    if (!may_leave_a_rest(p))
+        return SL_FAIL(err, SL_CONFIG,
+                       "%s lies %" PRId64 " s in the future, and the writer keeps no position from "
+                       "which to read the rest; raise waitTime, or leave the end out to read what "
+                       "is there",
+                       end->option, ahead / 1000);
     p->cut_millis = end->value - ahead;
     sl_log(SL_LOG_WARN,
            "%s lies %" PRId64 " s in the future, further than waitTime: this run reads only what "
@@ -56,9 +66,9 @@ static sl_status refuse_expired(const planner *p, int partition, sl_error *err)
 static sl_status check_window_kept(planner *p, const sl_kafka_range *range, sl_error *err)
 {
     if (!p->knows_retention && sl_kafka_read_retention(p->topic, &p->retention, err) != SL_OK) {
-        sl_log(SL_LOG_WARN, "%s; assuming that it is at least a day", err->message);
+        sl_log(SL_LOG_WARN, "%s; so age cannot explain that messages are gone", err->message);
         SL_TRY(sl_check_cancel(err));
-        p->retention = (sl_kafka_retention){ASSUMED_RETENTION_MILLIS, -1};
+        p->retention = (sl_kafka_retention){-1, -1};
     }
     p->knows_retention = true;
     const int64_t oldest = p->bounds.extent.oldest[range->partition];
@@ -88,6 +98,11 @@ static sl_status want_range(planner *p, sl_kafka_range *range, sl_error *err)
     const int64_t oldest = p->bounds.extent.oldest[partition];
     const int64_t readable = p->bounds.extent.readable[partition];
     if (range->end > readable && range->begin < range->end) {
+        if (!may_leave_a_rest(p))
+            return SL_FAIL(err, SL_DATA,
+                           "a transaction is open at offset %" PRId64 ", and the writer keeps no "
+                           "position from which to read the rest; run again when it has ended",
+                           readable);
         sl_log(SL_LOG_WARN,
                "partition %d: the range stops before an open transaction; offsets %" PRId64
                " to %" PRId64 " need another run",
@@ -243,6 +258,7 @@ static void note_in_ledger(const planner *p)
     sl_arena *arena = p->topic->arena;
     if (p->request->end.kind == SL_KAFKA_TIME)
         note_window(p);
+    ledger->epochs = p->bounds.extent.epochs;
     ledger->covered = sl_kafka_set_union(arena, ledger->covered, selection->ranges);
     forget_deleted(p, &ledger->covered);
     forget_deleted(p, &ledger->skipped);

@@ -165,6 +165,10 @@ static sl_status split_fields(sl_kafka_rows *rows, sl_bytes text, sl_error *err)
     const sl_kafka_mapping *mapping = rows->mapping;
     const char *given = mapping->options->delimiter;
     const sl_bytes delimiter = sl_bytes_of(given ? given : "");
+    const sl_bytes ending = mapping->ending;
+    if (text.size >= ending.size &&
+        sl_bytes_equal((sl_bytes){text.data + text.size - ending.size, ending.size}, ending))
+        text.size -= ending.size;
     size_t count = 0;
     rows->fields.size = 0;
     for (bool more = true; more; count++) {
@@ -183,11 +187,12 @@ static sl_status split_fields(sl_kafka_rows *rows, sl_bytes text, sl_error *err)
     return SL_OK;
 }
 
-static sl_status append_field(sl_column *column, sl_bytes field, const sl_cast_rules *rules,
-                              sl_error *err)
+static sl_status append_field(const sl_kafka_rows *rows, sl_column *column, sl_bytes field,
+                              const sl_cast_rules *rules, sl_error *err)
 {
     const sl_type type = column->field->type;
-    if (field.size == 0 && type != SL_TYPE_STRING && type != SL_TYPE_BINARY)
+    if (sl_bytes_equal(field, rows->mapping->null_text) ||
+        (field.size == 0 && type != SL_TYPE_STRING && type != SL_TYPE_BINARY))
         return sl_append_null(column, err);
     return sl_append_text(column, field, rules, err);
 }
@@ -217,7 +222,8 @@ static sl_status append_other(sl_kafka_rows *rows, const sl_kafka_column *other,
     default:
         if (!message->payload)
             return sl_append_null(column, err);
-        return append_field(column, ((const sl_bytes *)(void *)rows->fields.data)[other->field],
+        return append_field(rows, column,
+                            ((const sl_bytes *)(void *)rows->fields.data)[other->field],
                             other->rules, err);
     }
 }

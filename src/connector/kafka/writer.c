@@ -253,13 +253,13 @@ static sl_status write_batch(void *opened, const sl_batch *batch, sl_error *err)
     return SL_OK;
 }
 
-/* The receipt is the number of fields that hold the delimiter. */
 static sl_status finish_task(void *opened, sl_buffer *receipt, sl_error *err)
 {
     const writer_task *task = opened;
     const writer_job *job = task->job;
     TRY_ON_TOPIC(sl_kafka_producer_drain(job->producer, &job->lanes[task->channel], err), job, err);
-    sl_buffer_printf(receipt, "%" PRId64, task->encoder.delimiters_in_fields);
+    sl_collect_count(task->collector, "delimitersInValues", task->encoder.delimiters_in_fields);
+    sl_buffer_append_text(receipt, "{}");
     return SL_OK;
 }
 
@@ -276,6 +276,7 @@ static void close_task(void *opened)
 static sl_status commit(void *configured, sl_strings receipts, const char *position,
                         sl_outcome *outcome, sl_error *err)
 {
+    (void)receipts, (void)outcome;
     const writer_job *job = configured;
     if (position && job->positions.name) {
         SL_AUTO(sl_value_release) json_object *record = json_object_new_object();
@@ -289,15 +290,6 @@ static sl_status commit(void *configured, sl_strings receipts, const char *posit
                   err, "topic %s", job->positions.name);
     }
     TRY_ON_TOPIC(sl_kafka_producer_commit(job->producer, err), job, err);
-    int64_t ambiguous = 0;
-    for (size_t i = 0; i < receipts.count; i++)
-        ambiguous += strtoll(receipts.items[i], NULL, 10);
-    sl_outcome_count(outcome, "delimitersInValues", ambiguous);
-    if (ambiguous > 0)
-        sl_log(SL_LOG_WARN,
-               "%" PRId64 " fields hold the fieldDelimiter, so their messages split wrongly; "
-               "choose another, or set writeMode to json",
-               ambiguous);
     return SL_OK;
 }
 

@@ -1,7 +1,10 @@
 #include "writer_options.h"
 
+#include "plugin/time_unit.h"
+
 static const char *const booleans[] = {"false", "true", NULL};
 static const char *const encoders[] = {"canal-protobuf", "canal-json", NULL};
+static const char *const delimiter_choices[] = {"reject", "keep", "replace", NULL};
 static const char serializer_help[] = "Java's StringSerializer or ByteArraySerializer; no other.";
 
 static const sl_option column_rows[] = {
@@ -80,6 +83,11 @@ static const sl_option rows[] = {
     {.name = "lineDelimiter",
      SL_STRING(sl_kafka_writer_options, line_delimiter),
      .help = "Follows the last field of a text; nothing by default."},
+    {.name = "delimiterInValue",
+     SL_ENUM(sl_kafka_writer_options, delimiter_in_value, delimiter_choices),
+     .fallback = "reject",
+     .help = "What becomes of a joined field that holds its delimiter: the row is dirty, the field "
+             "is kept as it is, or the delimiter is replaced by a space."},
     {.name = "valueIndex",
      SL_INT(sl_kafka_writer_options, value_index),
      .max = INT32_MAX,
@@ -114,6 +122,9 @@ static const sl_option rows[] = {
      .max = INT32_MAX,
      .help = "The column that dates the message: a time, text or epoch milliseconds. Default, "
              "and for NULL: the time of sending."},
+    {.name = "unit",
+     SL_ENUM(sl_kafka_writer_options, timestamp_unit, sl_time_unit_names),
+     .help = "What a number in that column counts, if not milliseconds."},
     {.name = "timestampDateFormat",
      SL_STRING(sl_kafka_writer_options, timestamp_format),
      .help = "The Java pattern of that text."},

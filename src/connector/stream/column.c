@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "batch/field.h"
 #include "batch/number.h"
+#include "plugin/time_unit.h"
 #include "sluice/json.h"
 #include "sluice/log.h"
 #include "sluice/render.h"
@@ -39,6 +40,9 @@ static const sl_option entry_rows[] = {
      SL_STRING(sl_stream_entry, date_format),
      .fallback = "yyyy-MM-dd HH:mm:ss",
      .help = "The Java pattern of a date's value or bounds."},
+    {.name = "unit",
+     SL_ENUM(sl_stream_entry, unit, sl_time_unit_names),
+     .help = "What a number counts when it goes into a date or time column."},
     {.name = "name",
      SL_STRING(sl_stream_entry, name),
      .help = "For the sql transformer, and for a writer that takes the reader's names."},
@@ -64,7 +68,8 @@ static sl_status read_time(sl_bytes text, const sl_cast_rules *rules, sl_instant
 {
     SL_AUTO(sl_column_free) sl_column trial;
     sl_column_init(&trial, &fields[SL_STREAM_DATE]);
-    if (sl_append_scalar_text(&trial, trimmed(text), rules, err) != SL_OK)
+    if (sl_append_scalar_text(&trial, trimmed(text), rules, err) != SL_OK ||
+        sl_column_is_null(&trial, 0))
         return SL_FAIL(err, SL_CONFIG, "\"%s\" is not a date in the column's dateFormat",
                        sl_excerpt_of(text).text);
     const sl_zone *zone = rules->zone;
@@ -144,8 +149,8 @@ static sl_status parse_constant(sl_stream_column *column, const sl_cast_rules *r
     if (column->type == SL_STREAM_LONG || column->type == SL_STREAM_DOUBLE)
         return choose_number_type(column, rules, field, err);
     if (column->type == SL_STREAM_BOOL && !sl_is_word(text, "true") && !sl_is_word(text, "false"))
-        sl_log(SL_LOG_WARN, "streamreader: the bool \"%s\" is false, as is everything but true",
-               sl_excerpt_of(text).text);
+        return SL_FAIL(err, SL_CONFIG, "a bool is true or false, and DataX takes \"%s\" for false",
+                       sl_excerpt_of(text).text);
     return SL_OK;
 }
 
@@ -162,7 +167,10 @@ sl_status sl_stream_column_parse(sl_arena *arena, const sl_stream_entry *entry,
         own.pattern_count = 1;
     }
     *column = (sl_stream_column){.type = (sl_stream_type)entry->type,
-                                 .constant = is_blank(entry->value) ? NULL : entry->value};
+                                 .constant = is_blank(entry->value) ? NULL : entry->value,
+                                 .rules = *rules};
+    if (entry->unit >= 0)
+        column->rules.number_unit = sl_time_unit_of_choice(entry->unit);
     *field = fields[entry->type];
     if (column->constant && !is_blank(entry->random))
         sl_log_ignored(SL_LOG_WARN, "streamreader: random has no effect in a column with a value");
@@ -177,9 +185,10 @@ sl_status sl_stream_column_parse(sl_arena *arena, const sl_stream_entry *entry,
     return SL_OK;
 }
 
-sl_status sl_stream_append_constant(sl_column *out, const sl_stream_column *column,
-                                    const sl_cast_rules *rules, int64_t *bytes, sl_error *err)
+sl_status sl_stream_append_constant(sl_column *out, const sl_stream_column *column, int64_t *bytes,
+                                    sl_error *err)
 {
+    const sl_cast_rules *rules = &column->rules;
     const sl_bytes text = sl_bytes_of(column->constant);
     sl_number number;
     if (column->type == SL_STREAM_DATE) {
@@ -229,9 +238,9 @@ static sl_bytes roll_text(sl_stream_dice *dice, size_t size)
 }
 
 sl_status sl_stream_append_random(sl_column *out, const sl_stream_column *column,
-                                  sl_stream_dice *dice, const sl_cast_rules *rules, int64_t *bytes,
-                                  sl_error *err)
+                                  sl_stream_dice *dice, int64_t *bytes, sl_error *err)
 {
+    const sl_cast_rules *rules = &column->rules;
     if (column->type == SL_STREAM_BOOL) {
         *bytes += 1;
         return sl_append_bool(out, roll_bool(dice, column->least, column->most), err);

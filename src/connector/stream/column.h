@@ -16,7 +16,7 @@ typedef enum sl_stream_type {
 
 typedef struct sl_stream_entry {
     const char *value, *random, *date_format, *name;
-    int type;
+    int type, unit;
 } sl_stream_entry;
 
 extern const sl_option_table sl_stream_entry_options;
@@ -26,6 +26,7 @@ typedef struct sl_stream_column {
     const char *constant; /* NULL if it is random. */
     sl_instant time;      /* Of a constant date. */
     int64_t least, most;  /* Numbers, lengths, weights or epoch milliseconds. */
+    sl_cast_rules rules;  /* The job's, with the column's unit. */
 } sl_stream_column;
 
 /* One task's random numbers. Seed the state, and free the text. */
@@ -38,10 +39,9 @@ sl_status sl_stream_column_parse(sl_arena *arena, const sl_stream_entry *entry,
                                  const sl_cast_rules *rules, sl_stream_column *column,
                                  sl_field *field, sl_error *err);
 /* These two append a value, and add its size as DataX counts it to `bytes`. */
-sl_status sl_stream_append_constant(sl_column *out, const sl_stream_column *column,
-                                    const sl_cast_rules *rules, int64_t *bytes, sl_error *err);
+sl_status sl_stream_append_constant(sl_column *out, const sl_stream_column *column, int64_t *bytes,
+                                    sl_error *err);
 sl_status sl_stream_append_random(sl_column *out, const sl_stream_column *column,
-                                  sl_stream_dice *dice, const sl_cast_rules *rules, int64_t *bytes,
-                                  sl_error *err);
+                                  sl_stream_dice *dice, int64_t *bytes, sl_error *err);
 
 #endif

@@ -70,8 +70,7 @@ static sl_status fill_constants(const reader_job *job, sl_batch *row, int64_t *b
 {
     for (size_t i = 0; i < job->offered.child_count; i++)
         if (job->columns[i].constant &&
-            sl_stream_append_constant(&row->children[i], &job->columns[i], &job->context->rules,
-                                      bytes, err) != SL_OK)
+            sl_stream_append_constant(&row->children[i], &job->columns[i], bytes, err) != SL_OK)
             return SL_FAIL(err, SL_CONFIG, "column[%zu]: the value does not fit the column %s: %s",
                            i, row->field->children[i].name, err->message);
     return SL_OK;
@@ -126,8 +125,7 @@ static sl_status append_values(reader_task *task, int64_t *bytes, sl_error *err)
         if (job->columns[i].constant)
             sl_column_take(column, &task->constants.children[i], &(uint32_t){0}, 1);
         else
-            SL_TRY_IN(sl_stream_append_random(column, &job->columns[i], &task->dice,
-                                              &job->context->rules, bytes, err),
+            SL_TRY_IN(sl_stream_append_random(column, &job->columns[i], &task->dice, bytes, err),
                       err, "column[%zu]", i);
     }
     return SL_OK;

@@ -1,6 +1,7 @@
 /* streamwriter: rows as lines, on standard output, in one local file, or nowhere. */
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,10 +13,14 @@
 #include "connector/stream/stream.h"
 #include "sluice/cancel.h"
 #include "sluice/log.h"
+#include "sluice/render.h"
+
+enum { REJECT_DELIMITER, KEEP_DELIMITER };
 
 typedef struct writer_options {
     const char *delimiter, *folder, *file_name;
     bool print;
+    int delimiter_in_value;
     int64_t rows_before_sleep, sleep_seconds;
 } writer_options;
 
@@ -30,12 +35,16 @@ typedef struct writer_job {
 
 typedef struct writer_task {
     const writer_job *job;
+    int channel;
+    sl_collector *collector;
     sl_buffer lines;
-    int64_t rows;
+    int64_t rows, dirty_rows;
 } writer_task;
 
 /* Keeps each channel's lines whole. */
 static pthread_mutex_t output_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static const char *const delimiter_choices[] = {"reject", "keep", NULL};
 
 static const sl_option option_rows[] = {
     {.name = "print",
@@ -51,6 +60,10 @@ static const sl_option option_rows[] = {
     {.name = "fileName",
      SL_STRING(writer_options, file_name),
      .help = "That file. It is replaced when the job succeeds."},
+    {.name = "delimiterInValue",
+     SL_ENUM(writer_options, delimiter_in_value, delimiter_choices),
+     .fallback = "reject",
+     .help = "With a file: a delimiter or line break in a value makes the row dirty, or is kept."},
     {.name = "recordNumBeforeSleep",
      SL_INT(writer_options, rows_before_sleep),
      .fallback = "0",
@@ -149,25 +162,59 @@ static sl_status prepare(void *configured, sl_history *history, sl_error *err)
 static sl_status open_task(const void *configured, int channel, sl_collector *collector,
                            void **opened, sl_error *err)
 {
-    (void)channel, (void)collector, (void)err;
+    (void)err;
     writer_task *task = *opened = sl_alloc(1, sizeof *task);
-    task->job = configured;
+    *task = (writer_task){.job = configured, .channel = channel, .collector = collector};
     return SL_OK;
 }
 
-static void append_line(writer_task *task, const sl_batch *batch, size_t row)
+static bool would_be_split(const writer_job *job, sl_bytes field)
+{
+    if (!job->path || job->options->delimiter_in_value == KEEP_DELIMITER || field.size == 0)
+        return false;
+    return memchr(field.data, '\n', field.size) || memchr(field.data, '\r', field.size) ||
+           (job->delimiter.size > 0 &&
+            memmem(field.data, field.size, job->delimiter.data, job->delimiter.size));
+}
+
+static sl_status reject_row(writer_task *task, const sl_batch *batch, size_t row, size_t column,
+                            sl_error *err)
+{
+    SL_AUTO(sl_buffer_free) sl_buffer raw = {0};
+    sl_render_json(batch, row, task->job->context->rules.zone, &raw);
+    char position[64];
+    snprintf(position, sizeof position, "row %" PRId64 " of channel %d", task->rows + 1,
+             task->channel);
+    sl_error_set(err,
+                 "column[%zu] holds the delimiter or a line break; set delimiterInValue to keep, "
+                 "or use txtfilewriter",
+                 column);
+    task->dirty_rows++;
+    return sl_collect_dirty(task->collector, sl_buffer_bytes(&raw), position, err->message, err);
+}
+
+static sl_status append_line(writer_task *task, const sl_batch *batch, size_t row, sl_error *err)
 {
     const writer_job *job = task->job;
+    sl_buffer *lines = &task->lines;
     const size_t count = batch->field->child_count;
+    const size_t line_start = lines->size;
     for (size_t i = 0; i < count; i++) {
+        const size_t start = lines->size;
         if (sl_column_is_null(&batch->children[i], row))
-            sl_buffer_append_text(&task->lines, "null");
+            sl_buffer_append_text(lines, "null");
         else
-            sl_cast_to_text(&batch->children[i], row, &job->context->rules, &task->lines);
+            sl_cast_to_text(&batch->children[i], row, &job->context->rules, lines);
+        const sl_bytes field = {sl_buffer_bytes(lines).data + start, lines->size - start};
+        if (would_be_split(job, field)) {
+            lines->size = line_start;
+            return reject_row(task, batch, row, i, err);
+        }
         const sl_bytes after = i + 1 < count ? job->delimiter : job->ending;
-        sl_buffer_append(&task->lines, after.data, after.size);
+        sl_buffer_append(lines, after.data, after.size);
     }
-    sl_buffer_append_byte(&task->lines, '\n');
+    sl_buffer_append_byte(lines, '\n');
+    return SL_OK;
 }
 
 static sl_status send_lines(writer_task *task, sl_error *err)
@@ -199,7 +246,7 @@ static sl_status write_batch(void *opened, const sl_batch *batch, sl_error *err)
             SL_TRY(send_lines(task, err));
             SL_TRY(sl_sleep(job->options->sleep_seconds * 1000, err));
         }
-        append_line(task, batch, row);
+        SL_TRY(append_line(task, batch, row, err));
     }
     return send_lines(task, err);
 }
@@ -207,7 +254,8 @@ static sl_status write_batch(void *opened, const sl_batch *batch, sl_error *err)
 static sl_status finish_task(void *opened, sl_buffer *receipt, sl_error *err)
 {
     (void)err;
-    sl_buffer_printf(receipt, "%lld", (long long)((writer_task *)opened)->rows);
+    const writer_task *task = opened;
+    sl_buffer_printf(receipt, "%" PRId64, task->rows - task->dirty_rows);
     return SL_OK;
 }
 
