@@ -35,12 +35,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     SL_AUTO(sl_arena_free) sl_arena arena = {0};
     pb_cursor input = {.rest = {(const char *)data, size}};
     pb_cursor map = {.rest = pb_take(&input, pb_take_little(&input, 2))};
+    /* The size's parity chooses a server from before or after the change of the bitmap. */
+    const binlog_server server = {size % 2 ? 80021 : 80022, {charsets, SL_COUNT(charsets)}};
     binlog_table table = {0};
     sl_error err;
+    binlog_server_version(input.rest);
     read_statement(input.rest, &arena);
     if (binlog_take_table(&map, &arena, &table, &err) != SL_OK ||
-        binlog_take_columns(&map, (sl_strings){charsets, SL_COUNT(charsets)}, &arena, &table,
-                            &err) != SL_OK)
+        binlog_take_columns(&map, server, &arena, &table, &err) != SL_OK)
         return 0;
     read_rows(&table, input.rest, SL_INSERT);
     read_rows(&table, input.rest, SL_UPDATE);

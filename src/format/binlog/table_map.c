@@ -1,13 +1,17 @@
 /* The layout is that of Table_map_event in MySQL's rows_event.h. */
 #include "format/binlog/table_map.h"
 
+#include "base/text.h"
+
 enum { SIGNS = 1, USUAL_CHARSET, CHARSETS, NAMES, SET_MEMBERS, ENUM_MEMBERS };
 enum { KEY = 8, KEY_WITH_PREFIXES, USUAL_MEMBER_CHARSET, MEMBER_CHARSETS };
-enum { MAX_COLUMNS = 4096 };
+enum { MAX_COLUMNS = 4096, VERSION_BYTES = 50 };
+/* Earlier servers leave YEAR out of the signedness bitmap. */
+enum { FIRST_VERSION_WITH_SIGNED_YEAR = 80022 };
 
 typedef struct describer {
     sl_arena *arena;
-    sl_strings charsets;
+    binlog_server server;
     binlog_column *first, *end;
     pb_cursor field;
 } describer;
@@ -26,6 +30,20 @@ static sl_bytes take_sized(pb_cursor *cursor)
 static sl_status malformed(sl_error *err)
 {
     return SL_FAIL(err, SL_DATA, "a table map is malformed");
+}
+
+unsigned binlog_server_version(sl_bytes description)
+{
+    pb_cursor body = {.rest = description};
+    pb_take(&body, 2); /* The version of the binlog's format. */
+    sl_cursor text = sl_cursor_of(pb_take(&body, VERSION_BYTES));
+    int major = 0;
+    int minor = 0;
+    int patch = 0;
+    const bool whole = sl_take_digits(&text, 1, 2, &major) && sl_take(&text, '.') &&
+                       sl_take_digits(&text, 1, 2, &minor) && sl_take(&text, '.') &&
+                       sl_take_digits(&text, 1, 2, &patch);
+    return whole ? (unsigned)(major * 10000 + minor * 100 + patch) : 0;
 }
 
 sl_status binlog_take_table(pb_cursor *body, sl_arena *arena, binlog_table *table, sl_error *err)
@@ -63,10 +81,12 @@ static void take_metadata(pb_cursor *metadata, binlog_column *column)
         column->charset = binlog_charset_named("binary");
 }
 
-static bool has_sign(binlog_type type)
+static bool has_sign(binlog_type type, unsigned version)
 {
+    if (type == BINLOG_YEAR)
+        return version >= FIRST_VERSION_WITH_SIGNED_YEAR;
     return (type >= BINLOG_TINY && type <= BINLOG_DOUBLE) || type == BINLOG_LONGLONG ||
-           type == BINLOG_INT24 || type == BINLOG_DECIMAL || type == BINLOG_YEAR;
+           type == BINLOG_INT24 || type == BINLOG_DECIMAL;
 }
 
 static bool has_charset(binlog_type type, bool for_members)
@@ -80,7 +100,7 @@ static void read_signs(describer *self)
     unsigned count = 0;
     unsigned bits = 0;
     for (binlog_column *column = self->first; column < self->end; column++) {
-        if (!has_sign(column->type))
+        if (!has_sign(column->type, self->server.version))
             continue;
         bits = count++ % 8 == 0 ? pb_take_byte(&self->field) : bits << 1;
         column->is_unsigned = bits & 0x80;
@@ -90,6 +110,7 @@ static void read_signs(describer *self)
 /* Either one for each column, or the usual one and then the places of those that differ. */
 static void read_charsets(describer *self, bool for_members, bool has_usual)
 {
+    const sl_strings charsets = self->server.charsets;
     pb_cursor *field = &self->field;
     const uint64_t usual = has_usual ? binlog_take_length(field) : 0;
     uint64_t place = 0;
@@ -101,8 +122,8 @@ static void read_charsets(describer *self, bool for_members, bool has_usual)
             has_usual && field->rest.size > 0 && binlog_take_length(&ahead) == place;
         *field = differs ? ahead : *field;
         const uint64_t collation = differs || !has_usual ? binlog_take_length(field) : usual;
-        if (collation < self->charsets.count && self->charsets.items[collation])
-            column->charset = binlog_charset_named(self->charsets.items[collation]);
+        if (collation < charsets.count && charsets.items[collation])
+            column->charset = binlog_charset_named(charsets.items[collation]);
         place++;
     }
 }
@@ -152,7 +173,7 @@ static void read_field(describer *self, unsigned kind)
         column->name = take_sized(&self->field);
 }
 
-sl_status binlog_take_columns(pb_cursor *body, sl_strings charsets, sl_arena *arena,
+sl_status binlog_take_columns(pb_cursor *body, binlog_server server, sl_arena *arena,
                               binlog_table *table, sl_error *err)
 {
     const sl_bytes types = take_sized(body);
@@ -166,7 +187,7 @@ sl_status binlog_take_columns(pb_cursor *body, sl_strings charsets, sl_arena *ar
         table->columns[i].type = (binlog_type)(uint8_t)types.data[i];
         take_metadata(&metadata, &table->columns[i]);
     }
-    describer self = {arena, charsets, table->columns, .end = table->columns + table->count};
+    describer self = {arena, server, table->columns, .end = table->columns + table->count};
     while (body->rest.size > 0 && !body->broken && !self.field.broken) {
         const unsigned kind = pb_take_byte(body);
         self.field = (pb_cursor){.rest = take_sized(body)};
@@ -180,6 +201,18 @@ sl_status binlog_take_columns(pb_cursor *body, sl_strings charsets, sl_arena *ar
             err, SL_CONFIG,
             "it was logged without column names; SET PERSIST binlog_row_metadata = FULL");
     return binlog_table_finish(arena, table, err);
+}
+
+void binlog_fill_member_charsets(binlog_table *table, const binlog_table *current)
+{
+    for (binlog_column *column = table->columns; column < table->columns + table->count; column++) {
+        if (!has_charset(column->type, true) || column->charset.name)
+            continue;
+        for (size_t i = 0; i < current->count; i++)
+            if (current->columns[i].type == column->type &&
+                sl_bytes_equal(current->columns[i].name, column->name))
+                column->charset = current->columns[i].charset;
+    }
 }
 
 sl_status binlog_table_finish(sl_arena *arena, binlog_table *table, sl_error *err)

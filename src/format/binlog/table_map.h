@@ -17,11 +17,23 @@ typedef struct binlog_table {
     sl_key_names key;
 } binlog_table;
 
+/* What a table map's meaning depends on. */
+typedef struct binlog_server {
+    unsigned version;    /* Of the server that wrote the file: 80022 for 8.0.22. */
+    sl_strings charsets; /* The character set of each collation number, or NULL. */
+} binlog_server;
+
+/* From the body of a format description event. 0 if that is malformed. */
+unsigned binlog_server_version(sl_bytes description);
+
 /* Reads the names, and leaves the cursor for binlog_take_columns. */
 sl_status binlog_take_table(pb_cursor *body, sl_arena *arena, binlog_table *table, sl_error *err);
-/* `charsets` has the character set of each collation number, or NULL. It borrows from the event. */
-sl_status binlog_take_columns(pb_cursor *body, sl_strings charsets, sl_arena *arena,
+/* The table borrows from the event. */
+sl_status binlog_take_columns(pb_cursor *body, binlog_server server, sl_arena *arena,
                               binlog_table *table, sl_error *err);
+/* The first releases of MySQL 8.0 log no character set for an ENUM or a SET. Such a column gets
+ * that of its namesake in `current`, the table as it is now. */
+void binlog_fill_member_charsets(binlog_table *table, const binlog_table *current);
 /* Fails for one without a primary key. */
 sl_status binlog_table_finish(sl_arena *arena, binlog_table *table, sl_error *err);
 

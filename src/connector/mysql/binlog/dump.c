@@ -87,6 +87,16 @@ static sl_status take_checksum(const binlog_dump *self, binlog_event *event, sl_
     return SL_OK;
 }
 
+/* The server sends a file's format description first, wherever the reading starts. */
+static sl_status read_format(binlog_dump *self, sl_bytes body, sl_error *err)
+{
+    self->server_version = binlog_server_version(body);
+    if (self->server_version == 0)
+        return SL_FAIL(err, SL_DATA, "the format description does not give the server's version");
+    self->has_checksums = body.data[body.size - CHECKSUM_BYTES - 1] != 0;
+    return SL_OK;
+}
+
 sl_status binlog_dump_next(binlog_dump *dump, binlog_event *event, sl_error *err)
 {
     SL_TRY(receive_patiently(dump, err));
@@ -102,7 +112,7 @@ sl_status binlog_dump_next(binlog_dump *dump, binlog_event *event, sl_error *err
     if (packet.broken || size != dump->packet.size)
         return SL_FAIL(err, SL_DATA, "an event is malformed");
     if (event->type == FORMAT_DESCRIPTION)
-        dump->has_checksums = dump->packet.data[size - CHECKSUM_BYTES - 1] != 0;
+        SL_TRY(read_format(dump, event->body, err));
     if (dump->has_checksums)
         SL_TRY(take_checksum(dump, event, err));
     /* The header's own position has only 32 bits. */

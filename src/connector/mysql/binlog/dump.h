@@ -17,6 +17,7 @@ typedef struct binlog_dump {
     sl_buffer file; /* With `offset`, where the next event starts. */
     int64_t offset;
     bool has_checksums;
+    unsigned server_version; /* Of the server that wrote `file`, as in binlog_server. */
     sl_bytes packet;
 } binlog_dump;
 

@@ -15,6 +15,7 @@ typedef struct table_map {
     uint64_t id;
     sl_arena arena;
     sl_bytes event;
+    unsigned server_version;
     binlog_table table;
 } table_map;
 
@@ -42,15 +43,26 @@ static table_map *map_at(const binlog_stream *self, size_t place)
     return (table_map *)(void *)self->maps.data + place;
 }
 
+static sl_status describe_columns(const binlog_source *source, table_map *map, pb_cursor *body,
+                                  sl_error *err)
+{
+    const binlog_server server = {map->server_version, source->charsets};
+    SL_TRY(binlog_take_columns(body, server, &map->arena, &map->table, err));
+    const binlog_table *current = binlog_source_find(source, map->table.database, map->table.name);
+    if (current)
+        binlog_fill_member_charsets(&map->table, current);
+    return SL_OK;
+}
+
 static sl_status describe(binlog_stream *self, table_map *map, sl_bytes body, sl_error *err)
 {
     sl_arena_free(&map->arena);
     map->event = (sl_bytes){sl_arena_copy(&map->arena, body), body.size};
+    map->server_version = self->dump.server_version;
     pb_cursor cursor = {.rest = map->event};
     SL_TRY(binlog_take_table(&cursor, &map->arena, &map->table, err));
-    const sl_status status = map->is_taken ? binlog_take_columns(&cursor, self->source->charsets,
-                                                                 &map->arena, &map->table, err)
-                                           : SL_OK;
+    const sl_status status =
+        map->is_taken ? describe_columns(self->source, map, &cursor, err) : SL_OK;
     if (status != SL_OK)
         sl_error_set(err, "table %s.%s: %s; " BINLOG_START_OVER, map->table.database,
                      map->table.name, err->message);
@@ -74,7 +86,9 @@ static sl_status read_table_map(binlog_stream *self, sl_bytes body, sl_error *er
     self->ends_statement = false;
     sl_buffer_append(&self->open_maps, &place, sizeof place);
     map->id = pb_take_little(&(pb_cursor){.rest = body}, BINLOG_ID_BYTES);
-    return sl_bytes_equal(map->event, body) ? SL_OK : describe(self, map, body, err);
+    if (sl_bytes_equal(map->event, body) && map->server_version == self->dump.server_version)
+        return SL_OK;
+    return describe(self, map, body, err);
 }
 
 static sl_row_event event_at(const binlog_stream *self, const binlog_event *event, sl_change_op op)
