@@ -1,8 +1,10 @@
 """`sluice sql` on the metastore, as on the embedded catalog."""
 
+from types import SimpleNamespace
+
 import pytest
 from hive_jobs import ORDERS
-from metastore_proxy import lose_reply, reply_to, unknown_method
+from metastore_proxy import MetastoreProxy, lose_reply, reply_to, unknown_method
 
 from support.tcp_servers import TcpServer
 
@@ -161,3 +163,39 @@ def test_a_wrong_address_is_a_prompt_error(sql, closed_port):
     run("thrift://").failed("thrift://HOST:PORT")
     with TcpServer(lambda client: client.sendall(b"HTTP/1.1 400 Bad Request\r\n\r\n")) as other:
         run(f"thrift://127.0.0.1:{other.port}").failed("not in Thrift's binary protocol")
+
+
+def test_new_columns_reach_the_partitions_by_the_call_that_every_version_heeds(either):
+    either.sql(f"{ORDERS}; INSERT INTO orders VALUES (1, 'a', '1')")
+    port = int(either.client.catalog.rpartition(":")[2])
+    with MetastoreProxy(SimpleNamespace(port=port)) as proxy:
+        either.client.catalog, replies = proxy.uri, []
+        either.sql("ALTER TABLE orders ADD COLUMNS (novel int)")
+        assert [call for call in proxy.calls if "alter" in call] == ["alter_table_with_cascade"]
+
+        def keep(_request, forward):
+            replies.append(forward())
+            return replies[-1]
+
+        proxy.strike("get_partitions_by_names", keep)
+        assert either.orders() == [[1, "a", None, "1"]]
+    assert b"novel" in replies[0]
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        "hive.metastore.use.SSL=true",
+        "metastore.use.SSL=true",
+        "hive.metastore.truststore.path=trust.jks",
+        "metastore.truststore.path=trust.jks",
+        "hive.metastore.truststore.path=trust.jks\nhive.metastore.use.SSL=false",
+    ],
+)
+def test_asking_for_tls_sends_nothing_in_plain_text(sql, tmp_path, setting):
+    config = tmp_path / "config"
+    config.write_text(setting)
+    with TcpServer() as server:
+        sql.catalog = f"thrift://127.0.0.1:{server.port}"
+        sql.run("SHOW TABLES", "--config", config).failed(setting.split("=")[0], "asks for TLS")
+        assert not server.accepted.is_set()

@@ -23,6 +23,9 @@ typedef enum setting {
     FRAMED,
     COMPACT,
     TLS,
+    NEW_TLS,
+    TRUST_STORE,
+    NEW_TRUST_STORE,
 } setting;
 
 static const char *const keys[] = {
@@ -34,6 +37,9 @@ static const char *const keys[] = {
     [FRAMED] = "hive.metastore.thrift.framed.transport.enabled",
     [COMPACT] = "hive.metastore.thrift.compact.protocol.enabled",
     [TLS] = "hive.metastore.use.SSL",
+    [NEW_TLS] = "metastore.use.SSL",
+    [TRUST_STORE] = "hive.metastore.truststore.path",
+    [NEW_TRUST_STORE] = "metastore.truststore.path",
 };
 
 bool sl_metastore_reads_key(const char *key)
@@ -103,6 +109,27 @@ static sl_status read_limits(hms_client *self, const sl_hadoop_site *site, sl_er
     return SL_OK;
 }
 
+/* A cluster's site file may name a trust store and yet turn TLS off. */
+static bool asks_for_tls(const sl_hadoop_site *site, setting which)
+{
+    if (which == TLS || which == NEW_TLS)
+        return is_on(site, which);
+    const bool is_turned_off = get(site, TLS) || get(site, NEW_TLS);
+    return get(site, which) && (sl_properties_get(site->job, keys[which]) || !is_turned_off);
+}
+
+static sl_status refuse_tls(const sl_hadoop_site *site, sl_error *err)
+{
+    static const setting settings[] = {TLS, NEW_TLS, TRUST_STORE, NEW_TRUST_STORE};
+    for (size_t i = 0; i < SL_COUNT(settings); i++)
+        if (asks_for_tls(site, settings[i]))
+            return SL_FAIL(err, SL_UNSUPPORTED,
+                           "%s asks for TLS to the metastore, which is not supported; leave it "
+                           "out, and encrypt with Kerberos and hadoop.rpc.protection=privacy",
+                           keys[settings[i]]);
+    return SL_OK;
+}
+
 sl_status hms_client_open(hms_client *client, const sl_catalog_spec *spec, sl_error *err)
 {
     sl_hadoop_site site;
@@ -112,9 +139,9 @@ sl_status hms_client_open(hms_client *client, const sl_catalog_spec *spec, sl_er
     SL_TRY(read_uris(client, err));
     SL_TRY(load_site(&client->arena, spec->settings, &site, err));
     SL_TRY(read_limits(client, &site, err));
-    if (is_on(&site, COMPACT) || is_on(&site, TLS))
-        return SL_FAIL(err, SL_UNSUPPORTED, "%s is not supported",
-                       keys[is_on(&site, TLS) ? TLS : COMPACT]);
+    SL_TRY(refuse_tls(&site, err));
+    if (is_on(&site, COMPACT))
+        return SL_FAIL(err, SL_UNSUPPORTED, "%s is not supported", keys[COMPACT]);
     client->is_framed = is_on(&site, FRAMED);
     client->protection = sl_hadoop_get(&site, "hadoop.rpc.protection", "");
     client->service = is_on(&site, SASL) || !get(&site, SASL) ? get(&site, SERVICE) : NULL;

@@ -157,6 +157,7 @@ static sl_status create_table(sl_catalog *catalog, const sl_catalog_table *table
     return hms_invoke(client_of(catalog), call, &arguments, NULL, err);
 }
 
+/* Metastores before 2.1 ignore CASCADE in an environment context, so it has a call of its own. */
 sl_status hms_replace_table(sl_catalog *catalog, const sl_catalog_table *named,
                             const sl_buffer *altered, bool with_partitions, sl_error *err)
 {
@@ -164,13 +165,10 @@ sl_status hms_replace_table(sl_catalog *catalog, const sl_catalog_table *named,
     hms_put_names(&arguments, named);
     th_put_struct(&arguments, 3);
     sl_buffer_append(&arguments, altered->data, altered->size);
-    th_put_struct(&arguments, 4);
-    th_put_properties(&arguments, 1,
-                      (sl_properties){&(sl_property){"CASCADE", "true"}, with_partitions});
-    th_end(&arguments);
-    return hms_invoke(client_of(catalog),
-                      (hms_call){.method = "alter_table_with_environment_context"}, &arguments,
-                      NULL, err);
+    if (with_partitions)
+        th_put_number(&arguments, 4, TH_BOOL, true);
+    const hms_call call = {.method = with_partitions ? "alter_table_with_cascade" : "alter_table"};
+    return hms_invoke(client_of(catalog), call, &arguments, NULL, err);
 }
 
 /* Partitions get new columns too, or Hive would not read them in the files that we add. */
