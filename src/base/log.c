@@ -7,13 +7,22 @@
 #include <strings.h>
 #include <time.h>
 
+#include "base/text.h"
 #include "base/utf8.h"
 
 #define MASK "******"
 #define ERASE_LINE "\r\033[K"
 
-/* Masking a shorter secret inside other words would garble the log, and give the secret away. */
-enum { DISTINCTIVE_SIZE = 8 };
+/* To mask text that only happens to equal a secret would garble the log, and give the secret away.
+ * So the less distinctive a secret is, the fewer the places where it is masked. */
+enum { TINY_SIZE = 2, PORT_SIZE = 5, DISTINCTIVE_SIZE = 8 };
+enum { WORD_SIZE = 32 };
+
+typedef struct known_secret {
+    const char *text;
+    size_t size;
+    bool needs_context; /* It is masked only where stands_as_secret says. */
+} known_secret;
 
 static sl_log_level least_level = SL_LOG_INFO;
 
@@ -23,15 +32,41 @@ static const char *line_tag;
 static sl_log_listener log_listener;
 
 static pthread_mutex_t secrets_lock = PTHREAD_MUTEX_INITIALIZER;
-static sl_buffer secrets; /* Each ends with a NUL. */
+static sl_arena secret_texts;
+static sl_buffer secrets; /* Of known_secret. */
+
+/* Such as "root", "1" or "s3", which any message may hold for another reason. */
+static bool is_ordinary(const char *secret)
+{
+    static const char *const long_words[] = {"clickhouse", "database", "localhost",
+                                             "password",   "postgres", "postgresql"};
+    const size_t size = strlen(secret);
+    if (size <= TINY_SIZE || SL_NAME_INDEX(secret, long_words, strcasecmp) >= 0)
+        return true;
+    if (sl_is_letter(secret[0]) && strspn(secret + 1, "abcdefghijklmnopqrstuvwxyz") == size - 1)
+        return size < DISTINCTIVE_SIZE;
+    return size <= PORT_SIZE && strspn(secret, "0123456789") == size;
+}
+
+static void add_secret(const char *text, bool needs_context)
+{
+    pthread_mutex_lock(&secrets_lock);
+    const known_secret secret = {sl_arena_copy(&secret_texts, sl_bytes_of(text)), strlen(text),
+                                 needs_context};
+    sl_buffer_append(&secrets, &secret, sizeof secret);
+    pthread_mutex_unlock(&secrets_lock);
+}
 
 void sl_secret_register(const char *secret)
 {
-    if (!secret || !*secret)
-        return;
-    pthread_mutex_lock(&secrets_lock);
-    sl_buffer_append(&secrets, secret, strlen(secret) + 1);
-    pthread_mutex_unlock(&secrets_lock);
+    if (secret && *secret)
+        add_secret(secret, is_ordinary(secret));
+}
+
+void sl_secret_register_value(const char *secret)
+{
+    if (secret && *secret)
+        add_secret(secret, strlen(secret) <= TINY_SIZE);
 }
 
 bool sl_key_is_secret(const char *key)
@@ -55,21 +90,58 @@ static bool continues_word(char c)
     return isalnum((unsigned char)c) || c == '_' || c == '-' || c == '/';
 }
 
-/* The size of the longest secret that starts at text[at], or 0. */
+/* Copies the end of the word before text[at], past any separators. */
+static void word_before(const char *text, size_t at, char word[static WORD_SIZE])
+{
+    size_t end = at;
+    while (end > 0 && strchr(" =:\"'\\", text[end - 1]))
+        end--;
+    size_t start = end;
+    while (start > 0 && end - start < WORD_SIZE - 1 &&
+           (isalnum((unsigned char)text[start - 1]) || strchr("._", text[start - 1])))
+        start--;
+    snprintf(word, WORD_SIZE, "%.*s", (int)(end - start), text + start);
+}
+
+/* A credential enters a message where that repeats a setting, a URL, a statement or a value: after
+ * its key, between a user and a host, or in quotes. Quotes after a word such as "user" hold a name.
+ */
+static bool stands_as_secret(const char *text, size_t at, size_t size)
+{
+    static const char *const kinds_of_name[] = {"column", "database", "field", "key",   "relation",
+                                                "role",   "schema",   "table", "topic", "user"};
+    if (at == 0)
+        return false;
+    const char before = text[at - 1];
+    const char after = text[at + size];
+    char word[WORD_SIZE];
+    word_before(text, at, word);
+    if (sl_key_is_secret(word) || (before == ':' && after == '@'))
+        return true;
+    const bool is_quoted = before == after && (before == '"' || before == '\'');
+    const bool is_host = at >= 2 && text[at - 2] == '@';
+    return is_quoted && !is_host && SL_NAME_INDEX(word, kinds_of_name, strcasecmp) < 0;
+}
+
+static bool is_masked_at(const char *text, size_t at, const known_secret *secret)
+{
+    if (strncmp(text + at, secret->text, secret->size) != 0)
+        return false;
+    const bool in_word =
+        (at > 0 && continues_word(text[at - 1])) || continues_word(text[at + secret->size]);
+    if (secret->needs_context)
+        return !in_word && stands_as_secret(text, at, secret->size);
+    return secret->size >= DISTINCTIVE_SIZE || !in_word;
+}
+
+/* The size of the longest secret to mask at text[at], or 0. */
 static size_t secret_at(const char *text, size_t at)
 {
+    const known_secret *known = (const void *)secrets.data;
     size_t longest = 0;
-    for (size_t next = 0; next < secrets.size;) {
-        const char *secret = secrets.data + next;
-        const size_t size = strlen(secret);
-        next += size + 1;
-        if (strncmp(text + at, secret, size) != 0)
-            continue;
-        const bool in_word =
-            (at > 0 && continues_word(text[at - 1])) || continues_word(text[at + size]);
-        if (size >= DISTINCTIVE_SIZE || !in_word)
-            longest = SL_MAX(longest, size);
-    }
+    for (size_t i = 0; i < secrets.size / sizeof *known; i++)
+        if (is_masked_at(text, at, &known[i]))
+            longest = SL_MAX(longest, known[i].size);
     return longest;
 }
 

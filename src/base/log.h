@@ -4,6 +4,11 @@
 
 #include "sluice/log.h"
 
+/* As sl_secret_register, for a secret that stands where no credential does, such as in a file's
+ * name. Any message may repeat that, so even an ordinary word is masked wherever it stands alone.
+ */
+void sl_secret_register_value(const char *secret);
+
 /* Call before any thread starts. */
 void sl_log_set_level(sl_log_level level);
 bool sl_log_enabled(sl_log_level level);

@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from support.program import job
+
 SECRET = 'Zq8"x\\7/hunter2'
 
 
@@ -61,6 +63,36 @@ def test_a_short_secret_leaves_longer_words_alone(file_job):
     file_job.writer["password"] = "out"
     [file] = file_job.run().ok().report["files"]
     assert Path(file["url"].removeprefix("file://")).exists()
+
+
+@pytest.mark.parametrize("secret", ["s", "1", "2", "id", "is", "sluice", "records", "password"])
+def test_an_ordinary_word_as_a_secret_garbles_nothing(file_job, secret):
+    file_job.write_lines(b'{"id": "x"}', b'{"id": 1}')
+    file_job.setting["errorLimit"] = {"record": 1}
+    file_job.writer |= {"password": secret, "fileName": secret}
+    result = file_job.run("--run-id", secret).ok()
+    assert "***" not in result.output + json.dumps([result.report, file_job.dead_letters(result)])
+    assert result.report["runId"] == secret
+
+    content = job("streamreader", {}, "clickhousewriter", {"password": secret})
+    assert "***" not in file_job.sluice.run(content).failed("clickhousewriter").output
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("h/d?user=root&password=root&x=1", "h/d?user=root&password=******&x=1"),
+        ("ftp://root:root@h/root", "ftp://root:******@h/root"),
+        ('{"user": "root", "pwd": "root"}', '{"user": "root", "pwd": "******"}'),
+        ("USER 'root'@'root' IDENTIFIED BY 'root'", "USER 'root'@'root' IDENTIFIED BY '******'"),
+        ('"root" is no number', '"******" is no number'),
+        ("login --password root", "login --password ******"),
+        ("the root folder of table 'root'", "the root folder of table 'root'"),
+    ],
+)
+def test_an_ordinary_word_is_masked_where_it_stands_as_a_secret(sql, text, shown):
+    literal = text.replace("'", "''")
+    sql.run(f"SELECT error('{literal}')", variables={"password": "root"}).failed(shown)
 
 
 @pytest.mark.parametrize(
