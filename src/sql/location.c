@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "base/text.h"
+#include "storage/trust_store.h"
 
 #define LOCAL "file://"
 #define LETTERS_AND_DIGITS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
@@ -80,7 +81,7 @@ static sl_status check_parts(url_parts parts, sl_error *err)
         return SL_OK;
     }
     if (!is_bucket(parts.scheme) && !sl_is_word(parts.scheme, "hdfs") &&
-        !sl_is_word(parts.scheme, "webhdfs"))
+        !sl_is_word(parts.scheme, "webhdfs") && !sl_is_word(parts.scheme, "swebhdfs"))
         return SL_FAIL(err, SL_CONFIG,
                        "%s:// is no store's scheme, as file://, oss:// and s3:// are",
                        sl_excerpt_of(parts.scheme).text);
@@ -122,17 +123,24 @@ sl_status sql_location_of(sl_arena *arena, const char *written, const char **loc
     return SL_OK;
 }
 
+/* Whether the key's start names a kind of bucket, the metastore or HBase. */
+static bool names_its_server(const char *key)
+{
+    static const char *const starts[] = {"fs.oss.", "fs.s3a.",    "hive.",      "metastore.",
+                                         "hbase.",  "zookeeper.", "hadoop.rpc."};
+    for (size_t i = 0; i < SL_COUNT(starts); i++)
+        if (starts_with(key, starts[i]))
+            return true;
+    return false;
+}
+
 /* One config serves every store and server, and each store warns of keys that are not its own. */
 static bool is_key_of(sl_bytes scheme, const char *key)
 {
-    static const char *const not_of_hdfs[] = {"fs.oss.", "fs.s3a.",    "hive.",
-                                              "hbase.",  "zookeeper.", "hadoop.rpc."};
     if (is_bucket(scheme))
-        return starts_with(key, sl_is_word(scheme, "oss") ? "fs.oss." : "fs.s3a.");
-    for (size_t i = 0; i < SL_COUNT(not_of_hdfs); i++)
-        if (starts_with(key, not_of_hdfs[i]))
-            return false;
-    return !sl_is_word(scheme, "file");
+        return starts_with(key, sl_is_word(scheme, "oss") ? "fs.oss." : "fs.s3a.") ||
+               (sl_key_is_of_trust_store(key) && !names_its_server(key));
+    return !names_its_server(key) && !sl_is_word(scheme, "file");
 }
 
 sl_status sql_location_open(sl_arena *arena, const char *location, sl_properties config,

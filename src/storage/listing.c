@@ -39,11 +39,31 @@ static sl_entries sorted(const sl_listing *listing)
     return (sl_entries){items, count};
 }
 
+static bool is_hidden(const char *folder)
+{
+    return folder[0] == '_' || folder[0] == '.' || strstr(folder, "/_") || strstr(folder, "/.");
+}
+
+/* A folder that goes between two pages of its own listing has been seen too. */
+static sl_status list(sl_storage *storage, const char *folder, const char *prefix, bool deep,
+                      bool was_listed, sl_listing *found, sl_error *err)
+{
+    const sl_status status = storage->ops->list(storage, folder, prefix, deep, found, err);
+    if (status != SL_NOT_FOUND)
+        return status;
+    if (is_hidden(folder) || (!was_listed && found->entries.size == 0))
+        return SL_OK;
+    return SL_FAIL(err, SL_IO,
+                   "the folder %s/%s was listed, but is not found; run again when nothing moves or "
+                   "removes it: %s",
+                   storage->url, folder, err->message);
+}
+
 static sl_status descend(sl_storage *storage, const char *folder, const char *prefix,
-                         const ancestor *above, sl_listing *files, sl_error *err)
+                         bool was_listed, const ancestor *above, sl_listing *files, sl_error *err)
 {
     SL_AUTO(free_listing) sl_listing found = {.arena = files->arena};
-    SL_TRY(storage->ops->list(storage, folder, prefix, true, &found, err));
+    SL_TRY(list(storage, folder, prefix, true, was_listed, &found, err));
     for (size_t i = 0; i < found.entries.size / sizeof(sl_entry); i++) {
         const sl_entry *entry = (const sl_entry *)found.entries.data + i;
         if (!is_folder(entry)) {
@@ -54,19 +74,32 @@ static sl_status descend(sl_storage *storage, const char *folder, const char *pr
             if (strcmp(outer->version, entry->version) == 0)
                 return SL_FAIL(err, SL_CONFIG, "%s/%s lies behind a link to a folder that holds it",
                                storage->url, entry->path);
-        SL_TRY(descend(storage, entry->path, "", &(ancestor){entry->version, above}, files, err));
+        SL_TRY(descend(storage, entry->path, "", true, &(ancestor){entry->version, above}, files,
+                       err));
     }
+    return SL_OK;
+}
+
+static sl_status scan(sl_storage *storage, const char *folder, const char *prefix, bool deep,
+                      bool was_listed, sl_arena *arena, sl_entries *entries, sl_error *err)
+{
+    SL_AUTO(free_listing) sl_listing found = {.arena = arena};
+    SL_TRY(deep ? descend(storage, folder, prefix, was_listed, NULL, &found, err)
+                : list(storage, folder, prefix, false, was_listed, &found, err));
+    *entries = sorted(&found);
     return SL_OK;
 }
 
 sl_status sl_storage_scan(sl_storage *storage, const char *folder, const char *prefix, bool deep,
                           sl_arena *arena, sl_entries *entries, sl_error *err)
 {
-    SL_AUTO(free_listing) sl_listing found = {.arena = arena};
-    SL_TRY(deep ? descend(storage, folder, prefix, NULL, &found, err)
-                : storage->ops->list(storage, folder, prefix, false, &found, err));
-    *entries = sorted(&found);
-    return SL_OK;
+    return scan(storage, folder, prefix, deep, false, arena, entries, err);
+}
+
+sl_status sl_storage_scan_listed(sl_storage *storage, const char *folder, const char *prefix,
+                                 bool deep, sl_arena *arena, sl_entries *entries, sl_error *err)
+{
+    return scan(storage, folder, prefix, deep, true, arena, entries, err);
 }
 
 sl_status sl_storage_stat(sl_storage *storage, const char *path, sl_arena *arena, sl_entry *file,
@@ -103,7 +136,7 @@ sl_status sl_storage_list_after(sl_storage *storage, const char *folder, const c
                                 sl_arena *arena, sl_strings *paths, sl_error *err)
 {
     SL_AUTO(free_listing) sl_listing found = {.arena = arena, .after = after};
-    SL_TRY(storage->ops->list(storage, folder, "", false, &found, err));
+    SL_TRY(list(storage, folder, "", false, false, &found, err));
     *paths = paths_of(sorted(&found), false, arena);
     return SL_OK;
 }

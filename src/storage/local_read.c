@@ -79,8 +79,10 @@ sl_status sl_local_list(sl_storage *storage, const char *path, const char *prefi
     (void)deep;
     SL_AUTO(sl_buffer_free) sl_buffer name = {0};
     DIR *folder = opendir(sl_local_name(storage, path, &name));
-    if (!folder)
-        return errno == ENOENT ? SL_OK : SL_FAIL_ERRNO(err, SL_IO, "cannot list %s", name.data);
+    if (!folder) {
+        const sl_status status = errno == ENOENT ? SL_NOT_FOUND : SL_IO;
+        return SL_FAIL_ERRNO(err, status, "cannot list %s", name.data);
+    }
     const sl_status status = add_all(folder, path, prefix, found)
                                  ? SL_OK
                                  : SL_FAIL_ERRNO(err, SL_IO, "cannot list %s", name.data);

@@ -90,7 +90,7 @@ typedef struct sl_storage_ops {
     sl_status (*connect)(sl_storage *storage, sl_error *err);
     /* Adds each file and folder directly in `folder` whose name starts with `prefix`. `folder` is
      * "" or ends with a slash. With `deep`, it may add all the files below a folder in its stead.
-     */
+     * A storage that has real folders gives SL_NOT_FOUND for a missing one. */
     sl_status (*list)(sl_storage *storage, const char *folder, const char *prefix, bool deep,
                       sl_listing *found, sl_error *err);
     /* Optional. Adds the path of each upload that is neither published nor discarded. */
@@ -142,6 +142,11 @@ void sl_storage_close(sl_storage *storage);
  * 1,000 of them. `folder` is "" or ends with a slash, and is empty if it is missing. */
 sl_status sl_storage_scan(sl_storage *storage, const char *folder, const char *prefix, bool deep,
                           sl_arena *arena, sl_entries *entries, sl_error *err);
+/* The same for a folder that an earlier listing gave: if it is not found, that is an error. So it
+ * is for the folders that any deep scan meets. Hidden ones, where work comes and goes, may vanish.
+ */
+sl_status sl_storage_scan_listed(sl_storage *storage, const char *folder, const char *prefix,
+                                 bool deep, sl_arena *arena, sl_entries *entries, sl_error *err);
 /* The entry of one file. SL_NOT_FOUND if there is none, as when `path` is a folder. */
 sl_status sl_storage_stat(sl_storage *storage, const char *path, sl_arena *arena, sl_entry *file,
                           sl_error *err);

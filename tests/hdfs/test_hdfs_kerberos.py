@@ -9,6 +9,7 @@ import pytest
 
 from support import ROOT
 from support.hdfs import SecureHdfs
+from support.http_server import self_signed
 from support.program import job
 from support.services import wait_for
 from support.targets import SLOW_ROWS, Target, ids_in
@@ -81,6 +82,19 @@ def test_tls(sluice, secure, target, login):
     sluice.run(by_policy).failed("certificate")
     sluice.run(by_policy, env=trust).ok()
     assert stored_ids(secure, target) == [2]
+
+
+def test_a_trust_store_means_tls_that_is_verified(sluice, secure, target, login, tmp_path):
+    def run(ids, trusted, **keys):
+        config = {"ssl.client.truststore.location": str(trusted)} | keys.pop("config", {})
+        return sluice.run(target.job(ids, config=config, **login, **keys))
+
+    authority, (_, stranger) = secure.env["SECURE_HDFS_CA_PEM"], self_signed(tmp_path)
+    run([1], stranger).failed("certificate", "ssl.client.truststore.location")
+    run([2], authority, defaultFS="webhdfs://localhost:1").failed("asks for TLS", "webhdfs://")
+    run([3], authority, config={"dfs.http.policy": "HTTP_ONLY"}).failed("asks for TLS")
+    assert "no effect" not in run([4], authority).ok().output
+    assert stored_ids(secure, target) == [4]
 
 
 def test_a_keytab_from_the_environment_or_a_ticket_from_kinit(sluice, secure, target):

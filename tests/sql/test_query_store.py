@@ -1,9 +1,11 @@
 """SELECT and INSERT on a real object store."""
 
+import json
+
 import pytest
 
 from support.fault_proxy import FOREVER, FaultProxy
-from support.http_server import error
+from support.http_server import error, self_signed
 from support.lake import table, tuples, use_bucket
 
 DAYS = "INSERT INTO t SELECT range, DATE '2019-05-01' + range::INT FROM range(20)"
@@ -123,6 +125,59 @@ def test_missing_credentials_are_not_looked_for(sql, proxy):
     proxy.requests.clear()
     sql.run("SELECT * FROM t", env={"OSS_ACCESS_KEY_SECRET": ""}).failed("no credentials")
     assert not proxy.requests
+
+
+def test_a_bucket_under_a_domain_of_its_own(sql, minio, bucket, tmp_path):
+    use_bucket(sql, minio, bucket, "oss", minio.virtual_host_endpoint)
+    sql.env["OSS_ENDPOINT"] = sql.env["OSS_ENDPOINT"].replace("localhost", f"{bucket}.localhost")
+    # The domain alone chooses the bucket, so the name in the location need not be in it.
+    sql.variables["lake"] = "oss://alias/lake"
+    config = tmp_path / "config"
+    config.write_text("fs.oss.cname.enabled=true\n")
+    script = table("t", "id int", "p string") + "INSERT INTO t VALUES (1, 'a'), (2, 'b/c'); FROM t"
+    assert sorted(tuples(sql.rows(script, "--config", config))) == [(1, "a"), (2, "b/c")]
+    assert len(minio.keys(bucket)) == 2
+
+
+def test_a_query_goes_on_with_renewed_keys(sql, proxy, minio, tmp_path):
+    sql(table("t", "id int", "dt string") + DAYS)
+    old, new, file = minio.temporary_keys(), minio.temporary_keys(), tmp_path / "keys"
+    file.write_text(json.dumps(old))
+
+    def reads_data_with_old_keys(request):
+        token = request.headers.get("x-amz-security-token")
+        return request.path.endswith(".parquet") and token == old["SessionToken"]
+
+    def expire(*_):
+        file.write_text(json.dumps(new))
+        return error(400, "ExpiredToken")
+
+    expiry = proxy.inject(reads_data_with_old_keys, expire, skip=5, times=FOREVER)
+    env = {"OSS_ACCESS_KEY_ID": "", "OSS_ACCESS_KEY_SECRET": ""}
+    env["ALIBABA_CLOUD_CREDENTIALS_FILE"] = str(file)
+    assert sql.column("SELECT sum(id) FROM t", env=env) == [sum(range(20))]
+    assert expiry.hit.is_set()
+
+
+def test_duckdb_verifies_the_store_with_the_named_trust_store(sql, minio, bucket, tmp_path):
+    (tmp_path / "other").mkdir()
+    (tls, certificate), (strange_tls, _) = self_signed(tmp_path), self_signed(tmp_path / "other")
+    config = tmp_path / "config"
+    config.write_text(f"ssl.client.truststore.location={certificate}\nfs.oss.attempts.maximum=1\n")
+
+    def change_certificate(proxy, request, _fault):
+        """Our own client keeps the connection that it lists on; DuckDB's is a new one."""
+        tls.sni_callback = lambda connection, *_: setattr(connection, "context", strange_tls)
+        return proxy.forward(request)
+
+    with FaultProxy(minio.endpoint, tls) as proxy:
+        use_bucket(sql, minio, bucket, "oss", f"127.0.0.1:{proxy.port}")
+        script = table("t", "id int") + "INSERT INTO t VALUES (1); FROM t"
+        assert sql.column(script, "--config", config) == [1]
+        proxy.requests.clear()
+        proxy.inject("list", change_certificate)
+        sql.run("FROM t", "--config", config).failed("SSL", ".parquet")
+        assert {request.operation for request in proxy.requests} == {"list"}
 
 
 def test_parquet_on_hdfs(sql, hdfs, tmp_path):

@@ -4,7 +4,6 @@ import json
 import signal
 from datetime import datetime, timedelta, timezone
 
-import boto3
 import pytest
 
 from support.fault_proxy import FOREVER
@@ -17,20 +16,7 @@ KEYS = ["AccessKeyId", "SecretAccessKey", "SessionToken"]
 
 @pytest.fixture
 def issue(minio):
-    client = boto3.client(
-        "sts",
-        endpoint_url=minio.endpoint,
-        region_name="us-east-1",
-        aws_access_key_id=minio.access_key,
-        aws_secret_access_key=minio.secret_key,
-        config=minio.client.meta.config,
-    )
-
-    def new_keys():
-        reply = client.assume_role(RoleArn="arn:minio:iam:::role/any", RoleSessionName="test")
-        return {name: reply["Credentials"][name] for name in KEYS}
-
-    return new_keys
+    return minio.temporary_keys
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ import os
 import socket
 import subprocess
 from contextlib import closing, contextmanager
-from urllib.parse import quote, urlencode, urlsplit
+from urllib.parse import quote, unquote, unquote_plus, urlencode, urlsplit
 
 from support import ROOT
 from support.fault_proxy import FaultProxy
@@ -153,6 +153,7 @@ class WebHdfsProxy(FaultProxy):
     def __init__(self, hdfs, address=("127.0.0.1", 0)):
         super().__init__(hdfs.http_addresses[0], address=address)
         self.address = f"{address[0]}:{self.port}"
+        self.decodes_twice = False  # As Hadoop 3.1.1 does with a GET, and on a DataNode.
 
     def operation(self, request):
         return request.query.get("op", "") + ("-data" if "datanode" in request.query else "")
@@ -161,12 +162,18 @@ class WebHdfsProxy(FaultProxy):
         address = request.query.get("datanode", self._store)
         if not request.whole:
             return self._break_off(address, request)
-        reply = _send(address, request.method, request.target, request.body or None)
+        reply = _send(address, request.method, self._target(request), request.body or None)
         if reply.status == http.HTTPStatus.TEMPORARY_REDIRECT:
             node = urlsplit(reply.headers["Location"]).netloc
             turned = reply.headers["Location"].replace(node, self.address, 1)
             reply.headers["Location"] = f"{turned}&datanode={node}"
         return reply
+
+    def _target(self, request):
+        if not self.decodes_twice or (request.method != "GET" and "datanode" not in request.query):
+            return request.target
+        path, _, query = request.target.partition("?")
+        return f"{quote(unquote_plus(unquote(path)).replace('//', '/'))}?{query}"
 
     def _break_off(self, address, request):
         """Leave the DataNode with the start of a body, as a broken connection does."""

@@ -46,6 +46,20 @@ class Minio(Service):
         self.client.create_bucket(Bucket=name)
         return name
 
+    def temporary_keys(self):
+        """A new AccessKeyId, SecretAccessKey and SessionToken."""
+        client = boto3.client(
+            "sts",
+            endpoint_url=self.endpoint,
+            region_name="us-east-1",
+            aws_access_key_id=self.access_key,
+            aws_secret_access_key=self.secret_key,
+            config=self.client.meta.config,
+        )
+        reply = client.assume_role(RoleArn="arn:minio:iam:::role/any", RoleSessionName="test")
+        names = ["AccessKeyId", "SecretAccessKey", "SessionToken"]
+        return {name: reply["Credentials"][name] for name in names}
+
     def keys(self, bucket, prefix=""):
         pages = self.client.get_paginator("list_objects_v2").paginate(Bucket=bucket, Prefix=prefix)
         return [entry["Key"] for page in pages for entry in page.get("Contents", [])]

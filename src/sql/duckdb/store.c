@@ -1,11 +1,13 @@
 #include "sql/duckdb/store.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
+#include <unistd.h>
 
+#include "base/text_file.h"
 #include "sql/duckdb/connection.h"
 #include "sql/duckdb/spell.h"
 #include "storage/s3/settings.h"
+#include "storage/trust_store.h"
 
 #define FILE_SCHEME "file://"
 #define PATTERN_CHARACTERS "*?["
@@ -19,20 +21,33 @@ static bool starts_with(const char *text, const char *start)
     return strncmp(text, start, strlen(start)) == 0;
 }
 
+/* httpfs takes only a file. One config serves all of a statement's storages, so one file does. */
+static sl_status find_authorities(duck *db, const sl_s3_settings *settings, const char **path,
+                                  sl_error *err)
+{
+    *path = sl_default_authorities();
+    if (!settings->authorities)
+        return SL_OK;
+    *path = sl_arena_printf(&db->arena, "%s/authorities.pem", duck_scratch_folder(db));
+    return access(*path, F_OK) == 0 ? SL_OK
+                                    : sl_text_file_create(*path, settings->authorities, err);
+}
+
 /* Loading httpfs copies the environment's AWS keys into settings, which a query could show. */
 static sl_status configure_httpfs(duck *db, const sl_s3_settings *settings, sl_error *err)
 {
-    const char *authorities = getenv("AWS_CA_BUNDLE");
-    if (!authorities || !authorities[0])
-        authorities = getenv("SSL_CERT_FILE");
+    const char *authorities = NULL;
+    SL_TRY(find_authorities(db, settings, &authorities, err));
     SL_AUTO(sl_buffer_free) sl_buffer sql = {0};
     sl_buffer_printf(&sql,
                      "SET GLOBAL s3_access_key_id = ''; SET GLOBAL s3_secret_access_key = '';"
                      "SET GLOBAL s3_session_token = ''; SET GLOBAL s3_endpoint = '';"
+                     "SET GLOBAL enable_server_cert_verification = true;"
+                     "SET GLOBAL enable_curl_server_cert_verification = true;"
                      "SET GLOBAL http_retries = %" PRId64 "; SET GLOBAL http_timeout = %" PRId64
                      "; SET GLOBAL http_retry_backoff = 1.5;",
                      settings->attempts - 1, (settings->stall_millis + 999) / 1000);
-    if (authorities && authorities[0])
+    if (authorities)
         sl_buffer_printf(&sql, "SET GLOBAL ca_cert_file = %s;", duck_text(&db->arena, authorities));
     if (settings->proxy || settings->loopback)
         sl_buffer_printf(&sql, "SET GLOBAL http_proxy = %s;",
@@ -41,22 +56,13 @@ static sl_status configure_httpfs(duck *db, const sl_s3_settings *settings, sl_e
     return duck_execute(db, sl_buffer_text(&sql), err);
 }
 
-/* httpfs puts the bucket before the endpoint or after it, and has no way to leave it out. */
-static sl_status split_base_url(sl_arena *arena, const sl_s3_settings *settings,
-                                const char **endpoint, const char **style, sl_error *err)
+/* The host and port, without the bucket. */
+static const char *endpoint_of(sl_arena *arena, const sl_s3_settings *settings)
 {
     const char *host = strstr(settings->base_url, "://") + strlen("://");
-    const char *path = strchr(host, '/');
-    const char *subdomain = sl_arena_printf(arena, "%s.", settings->bucket);
-    *style = path[1] ? "path" : "vhost";
-    if (!path[1] && !starts_with(host, subdomain))
-        return SL_FAIL(err, SL_CONFIG,
-                       "SQL cannot read a bucket through a domain of its own; turn "
-                       "%scname.enabled off and give the store's endpoint",
-                       settings->keys);
-    host += path[1] ? 0 : strlen(subdomain);
-    *endpoint = sl_arena_copy(arena, (sl_bytes){host, (size_t)(path - host)});
-    return SL_OK;
+    if (settings->bucket_in_host)
+        host += strlen(settings->bucket) + strlen(".");
+    return sl_arena_copy(arena, (sl_bytes){host, strcspn(host, "/")});
 }
 
 /* The compatibility mode takes a key as it is, with no query string. */
@@ -64,9 +70,8 @@ static sl_status create_secret(duck *db, const sl_s3_settings *settings, const c
                                sl_error *err)
 {
     SL_AUTO(sl_arena_free) sl_arena arena = {0};
-    const char *endpoint = NULL;
-    const char *style = NULL;
-    SL_TRY(split_base_url(&arena, settings, &endpoint, &style, err));
+    const char *endpoint = endpoint_of(&arena, settings);
+    const char *style = settings->bucket_in_host ? "vhost" : "path";
     const char *sql = sl_arena_printf(
         &arena,
         "CREATE OR REPLACE TEMPORARY SECRET %s (TYPE s3, PROVIDER config, SCOPE %s, KEY_ID %s,"
@@ -95,9 +100,13 @@ bool duck_roll_back(duck *db)
             duck_execute(db, sl_buffer_text(&db->secrets), &ignored) == SL_OK);
 }
 
+/* httpfs has no way to leave the bucket out of an address, and a running query keeps the keys that
+ * it began with. */
 bool duck_can_reach(const sl_storage *storage)
 {
-    return storage->bucket || starts_with(storage->url, FILE_SCHEME);
+    const sl_s3_settings *bucket = storage->bucket;
+    return bucket ? !bucket->own_domain && !bucket->has_had_token
+                  : starts_with(storage->url, FILE_SCHEME);
 }
 
 bool duck_is_pattern(const char *address)
@@ -109,7 +118,7 @@ bool duck_is_pattern(const char *address)
  * secret says. */
 bool duck_can_read(const sl_storage *storage, const char *address)
 {
-    return storage->bucket ? !duck_is_pattern(address) : duck_can_reach(storage);
+    return duck_can_reach(storage) && !(storage->bucket && duck_is_pattern(address));
 }
 
 sl_status duck_reach(duck *db, sl_storage *storage, sl_arena *arena, const char **address,

@@ -1,4 +1,5 @@
-/* The storages that DuckDB reads by itself: local folders, and buckets through httpfs. */
+/* The storages that DuckDB reads by itself: local folders, and most buckets through httpfs. The
+ * files of any other are copied for it. */
 #ifndef SLUICE_SQL_DUCKDB_STORE_H
 #define SLUICE_SQL_DUCKDB_STORE_H
 

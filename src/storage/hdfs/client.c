@@ -9,6 +9,8 @@
 #include "storage/http/text.h"
 
 #define PATH_PREFIX "/webhdfs/v1"
+/* The characters that a second decoding changes. */
+#define DECODED_AGAIN "%+"
 #define STATUS_QUERY "/jmx?qry=Hadoop:service=NameNode,name=NameNodeStatus*"
 
 sl_status sl_hdfs_log_in(sl_hdfs_client *client, sl_error *err)
@@ -42,6 +44,19 @@ const char *sl_hdfs_path(const sl_hdfs_client *client, sl_arena *arena, const ch
 static const char *scheme_of(const sl_hdfs_client *client)
 {
     return client->config.nodes.tls ? "https://" : "http://";
+}
+
+static void append_path(sl_buffer *url, const char *path, bool decoded_twice)
+{
+    SL_AUTO(sl_buffer_free) sl_buffer once = {0};
+    for (const char *at = path; *at; at++) {
+        if (decoded_twice && strchr(DECODED_AGAIN, *at))
+            sl_buffer_printf(&once, "%%%02X", *at);
+        else
+            sl_buffer_append_byte(&once, *at);
+    }
+    sl_buffer_append_text(url, PATH_PREFIX);
+    sl_url_escape(url, sl_buffer_text(&once), "/");
 }
 
 /* As with Hadoop's own client, http_proxy does not apply. */
@@ -139,8 +154,9 @@ static sl_status ask_node(sl_hdfs_client *client, size_t index, const sl_hdfs_re
     if (node->rpc_port && !client->confirmed[index])
         SL_TRY(confirm(client, node, request->patience, err));
     client->confirmed[index] = true;
-    sl_buffer_printf(&url, "%s%s" PATH_PREFIX, scheme_of(client), node->address);
-    sl_url_escape(&url, request->path, "/");
+    sl_buffer_printf(&url, "%s%s", scheme_of(client), node->address);
+    append_path(&url, request->path,
+                client->decoding == SL_HDFS_DECODES_TWICE && strcmp(request->method, "GET") == 0);
     sl_buffer_printf(&url, "?op=%s%s", request->op, request->parameters ? request->parameters : "");
     const sl_status status = exchange(client, request, &url, reply, err);
     if (status == SL_OK || reply->exception[0] || reply->status >= 500)
@@ -189,9 +205,27 @@ bool sl_hdfs_again(const sl_hdfs_client *client, sl_patience patience, int64_t s
     return sl_retry_again(retry, status, err);
 }
 
+/* Decoded once more, the name "%2F" becomes a slash, and so the root folder is found. */
+static sl_status learn_decoding(sl_hdfs_client *client, sl_patience patience, sl_error *err)
+{
+    SL_AUTO(sl_hdfs_reply_free) sl_hdfs_reply reply = {0};
+    const sl_hdfs_request request = {"GET", "GETFILESTATUS", "/%2F", NULL, "FileStatus", patience};
+    const sl_status status = ask_nodes(client, &request, &reply, err);
+    if (status == SL_TRANSIENT || status == SL_CANCELLED)
+        return status;
+    /* The first answer counts, since it changes how another thread's question is escaped. */
+    sl_hdfs_decoding expected = SL_HDFS_NOT_ASKED;
+    atomic_compare_exchange_strong(&client->decoding, &expected,
+                                   status == SL_OK ? SL_HDFS_DECODES_TWICE : SL_HDFS_DECODES_ONCE);
+    return SL_OK;
+}
+
 static sl_status attempt(sl_hdfs_client *client, const sl_hdfs_request *request,
                          sl_hdfs_reply *reply, sl_error *err)
 {
+    if (client->decoding == SL_HDFS_NOT_ASKED && strpbrk(request->path, DECODED_AGAIN))
+        SL_TRY_IN(learn_decoding(client, request->patience, err), err, "%s",
+                  client->config.authority);
     SL_TRY_IN(ask_nodes(client, request, reply, err), err, "%s %s on %s", request->op,
               request->path, client->config.authority);
     return SL_OK;
@@ -237,8 +271,7 @@ sl_status sl_hdfs_redirect(sl_hdfs_client *client, const sl_hdfs_request *reques
     /* The redirect's own path is not used: it leaves "+" bare and recomposes accents. */
     text.size = 0;
     sl_buffer_append(&text, location, scheme_size + strcspn(address, "/?"));
-    sl_buffer_append_text(&text, PATH_PREFIX);
-    sl_url_escape(&text, request->path, "/");
+    append_path(&text, request->path, client->decoding == SL_HDFS_DECODES_TWICE);
     sl_buffer_append_text(&text, query);
     *connection = take(client, request->method, &text);
     return SL_OK;

@@ -9,6 +9,14 @@
 #include "storage/hdfs/config.h"
 #include "storage/hdfs/reply.h"
 
+/* How often a cluster decodes the path of a GET, and of any request to a DataNode. Hadoop 3.1.1,
+ * 3.1.2 and 3.2.0 do it twice, and vendors have moved the fix, so the version does not tell. */
+typedef enum sl_hdfs_decoding {
+    SL_HDFS_NOT_ASKED,
+    SL_HDFS_DECODES_ONCE,
+    SL_HDFS_DECODES_TWICE,
+} sl_hdfs_decoding;
+
 /* After sl_hdfs_log_in, any number of threads may use it. */
 typedef struct sl_hdfs_client {
     sl_storage base;
@@ -21,6 +29,7 @@ typedef struct sl_hdfs_client {
     atomic_bool *confirmed; /* For each NameNode: its guessed address has proved right. */
     atomic_size_t active;
     atomic_bool answered;
+    _Atomic sl_hdfs_decoding decoding;
 } sl_hdfs_client;
 
 typedef struct sl_hdfs_request {

@@ -3,6 +3,7 @@
 #include "storage/hdfs/names.h"
 #include "storage/hdfs/reading.h"
 #include "storage/hdfs/upload.h"
+#include "storage/http/authorities.h"
 
 typedef struct hdfs_storage {
     sl_hdfs_client client;
@@ -91,6 +92,7 @@ sl_status sl_hdfs_storage(sl_arena *arena, const char *scheme, const char *autho
     hdfs_storage *hdfs = sl_arena_alloc(arena, 1, sizeof *hdfs);
     sl_hdfs_client *client = &hdfs->client;
     SL_TRY(sl_hdfs_config_load(arena, scheme, authority, config, &client->config, err));
+    SL_TRY(sl_authorities_load(arena, config, &client->pool.authorities, err));
     pthread_mutex_init(&client->pool.lock, NULL);
     client->confirmed = sl_arena_alloc(arena, client->config.nodes.count, sizeof(atomic_bool));
     client->root = root;

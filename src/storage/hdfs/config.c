@@ -6,6 +6,7 @@
 
 #include "sluice/log.h"
 #include "storage/amount.h"
+#include "storage/trust_store.h"
 
 static void warn_of_other_keys(sl_properties job)
 {
@@ -28,7 +29,7 @@ static void warn_of_other_keys(sl_properties job)
     };
     for (size_t i = 0; i < job.count; i++) {
         const char *key = job.items[i].key;
-        bool known = false;
+        bool known = sl_key_is_of_trust_store(key);
         for (size_t stem = 0; stem < SL_COUNT(stems); stem++)
             known |= strncmp(key, stems[stem], strlen(stems[stem])) == 0;
         if (!known)

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "storage/trust_store.h"
+
 #define HOST_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-._"
 #define RPC_KEY "dfs.namenode.rpc-address"
 #define MEMBERS_KEY "dfs.ha.namenodes."
@@ -168,13 +170,28 @@ static sl_status add_all(finder *find, bool is_rpc, const char *authority, sl_er
     return SL_OK;
 }
 
+static sl_status choose_tls(const sl_hadoop_site *site, const char *scheme, bool *tls,
+                            sl_error *err)
+{
+    const char *trust_store = NULL;
+    SL_TRY(sl_trust_store_find(site->arena, site->job, &trust_store, err));
+    if (strcmp(scheme, "hdfs") != 0) {
+        *tls = strcmp(scheme, "swebhdfs") == 0;
+        return trust_store && !*tls ? sl_fail_without_tls("the scheme webhdfs://", err) : SL_OK;
+    }
+    const char *policy = sl_hadoop_get(site, "dfs.http.policy", "");
+    if (trust_store && policy && strcasecmp(policy, "HTTP_ONLY") == 0)
+        return sl_fail_without_tls("dfs.http.policy", err);
+    *tls = trust_store || (policy && strcasecmp(policy, "HTTPS_ONLY") == 0);
+    return SL_OK;
+}
+
 sl_status sl_name_nodes_find(const sl_hadoop_site *site, const char *scheme, const char *authority,
                              sl_name_nodes *nodes, sl_error *err)
 {
     const bool is_rpc = strcmp(scheme, "hdfs") == 0;
-    const char *policy = sl_hadoop_get(site, "dfs.http.policy", "");
-    const bool tls =
-        is_rpc ? policy && strcasecmp(policy, "HTTPS_ONLY") == 0 : strcmp(scheme, "swebhdfs") == 0;
+    bool tls = false;
+    SL_TRY(choose_tls(site, scheme, &tls, err));
     finder find = {site, site->arena, tls,
                    .http_key = tls ? "dfs.namenode.https-address" : "dfs.namenode.http-address"};
     const sl_status status = add_all(&find, is_rpc, authority, err);

@@ -69,9 +69,7 @@ sl_status sl_hdfs_list(sl_storage *storage, const char *folder, const char *pref
     for (bool more = true; more;) {
         json_object *files = NULL;
         const char *after = name ? sl_arena_copy(&arena, sl_bytes_of(name)) : NULL;
-        const sl_status status = list_page(client, path, after, &reply, &files, &more, err);
-        if (status != SL_OK)
-            return status == SL_NOT_FOUND ? SL_OK : status;
+        SL_TRY(list_page(client, path, after, &reply, &files, &more, err));
         for (size_t i = 0; i < sl_hdfs_count(files); i++) {
             json_object *file = json_object_array_get_idx(files, i);
             name = sl_value_get_text(file, "pathSuffix");

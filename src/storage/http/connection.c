@@ -6,6 +6,7 @@
 
 #include "base/version.h"
 #include "sluice/cancel.h"
+#include "storage/trust_store.h"
 
 enum { POLL_MILLIS = 50, HURRIED_STALL_MILLIS = 2000, HURRIED_MILLIS = 1000, HURRIED_ATTEMPTS = 3 };
 /* A store that has never answered is more likely a wrong address than a passing fault. */
@@ -31,6 +32,7 @@ sl_connection *sl_connection_take(sl_connection_pool *pool)
         connection = sl_alloc(1, sizeof *connection);
         connection->curl = curl_easy_init();
         connection->transfers = curl_multi_init();
+        connection->authorities = pool->authorities;
     }
     return connection;
 }
@@ -134,14 +136,22 @@ const char *sl_connection_header(const sl_connection *connection, const char *na
     return found == CURLHE_OK ? header->value : NULL;
 }
 
+static void set_authorities(CURL *curl, const char *pem)
+{
+    if (pem) {
+        struct curl_blob blob = {(void *)pem, strlen(pem), CURL_BLOB_NOCOPY};
+        curl_easy_setopt(curl, CURLOPT_CAINFO_BLOB, &blob);
+        curl_easy_setopt(curl, CURLOPT_CAINFO, NULL);
+        curl_easy_setopt(curl, CURLOPT_CAPATH, NULL);
+    } else if (sl_default_authorities()) {
+        curl_easy_setopt(curl, CURLOPT_CAINFO, sl_default_authorities());
+    }
+}
+
 static void start(sl_connection *connection)
 {
     CURL *curl = connection->curl;
-    const char *authorities = getenv("AWS_CA_BUNDLE");
-    if (!authorities || !authorities[0])
-        authorities = getenv("SSL_CERT_FILE");
-    if (authorities && authorities[0])
-        curl_easy_setopt(curl, CURLOPT_CAINFO, authorities);
+    set_authorities(curl, connection->authorities);
     connection->failure[0] = '\0';
     curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, connection->failure);
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, receive);
@@ -220,7 +230,8 @@ sl_status sl_connection_explain(const sl_connection *connection, CURLcode result
     if (result == CURLE_ABORTED_BY_CALLBACK)
         return SL_FAIL(err, SL_CANCELLED, "cancelled");
     if (result == CURLE_PEER_FAILED_VERIFICATION || result == CURLE_SSL_CACERT_BADFILE)
-        return SL_FAIL(err, SL_CONFIG, "%s; name the trusted authorities' file in SSL_CERT_FILE",
-                       connection->failure);
+        return SL_FAIL(
+            err, SL_CONFIG, "%s; name the trusted authorities' file in %s", connection->failure,
+            connection->authorities ? SL_TRUST_STORE_KEY : "SSL_CERT_FILE or " SL_TRUST_STORE_KEY);
     return SL_FAIL(err, SL_TRANSIENT, "%s", connection->failure);
 }

@@ -14,6 +14,7 @@ typedef struct sl_connection {
     sl_buffer body;             /* Of the reply, as far as it has come and not been taken. */
     sl_bytes outgoing;          /* Of a streamed body: what is to be sent next, */
     bool more_outgoing;         /* and whether more will follow. */
+    const char *authorities;    /* The pool's. */
     bool used, running, waiting;
     char failure[CURL_ERROR_SIZE];
     struct sl_connection *next;
@@ -22,6 +23,7 @@ typedef struct sl_connection {
 typedef struct sl_connection_pool {
     pthread_mutex_t lock;
     sl_connection *idle;
+    const char *authorities; /* PEM text that is trusted in place of the host's, or NULL. */
 } sl_connection_pool;
 
 /* The handle has no options of an earlier request. The first call starts libcurl. */

@@ -2,6 +2,7 @@
 
 #include "base/retry.h"
 #include "sluice/log.h"
+#include "storage/http/authorities.h"
 #include "storage/s3/folder.h"
 #include "storage/s3/upload.h"
 
@@ -192,6 +193,8 @@ sl_status sl_s3_storage(sl_arena *arena, const char *scheme, const char *authori
     bucket_storage *bucket = sl_arena_alloc(arena, 1, sizeof *bucket);
     sl_s3_client *client = &bucket->folder.client;
     SL_TRY(sl_s3_settings_load(arena, scheme, authority, config, &client->settings, err));
+    SL_TRY(sl_authorities_load(arena, config, &client->settings.authorities, err));
+    client->pool.authorities = client->settings.authorities;
     pthread_mutex_init(&client->pool.lock, NULL);
     pthread_mutex_init(&client->credentials.lock, NULL);
     client->is_oss = client->settings.aliyun;

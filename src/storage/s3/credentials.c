@@ -12,16 +12,18 @@
 enum { MARGIN_SECONDS = 300, RETRY_SECONDS = 10 };
 #define MAX_FILE_BYTES SL_MIB
 
-typedef enum field { ACCESS_KEY, SECRET_KEY, TOKEN, EXPIRY, COMMAND, FIELD_COUNT } field;
+typedef enum field { ACCESS_KEY, SECRET_KEY, TOKEN, EXPIRY, COMMAND, ROLE, FIELD_COUNT } field;
 
 /* Amazon's and Alibaba's, in a profile and in JSON. */
-static const char *const spellings[FIELD_COUNT][5] = {
+static const char *const spellings[FIELD_COUNT][6] = {
     [ACCESS_KEY] = {"aws_access_key_id", "access_key_id", "AccessKeyId"},
     [SECRET_KEY] = {"aws_secret_access_key", "access_key_secret", "SecretAccessKey",
                     "AccessKeySecret"},
-    [TOKEN] = {"aws_session_token", "security_token", "sts_token", "SessionToken", "SecurityToken"},
+    [TOKEN] = {"aws_session_token", "security_token", "sts_token", "SessionToken", "SecurityToken",
+               "Token"},
     [EXPIRY] = {"Expiration"},
     [COMMAND] = {"credential_process"},
+    [ROLE] = {"role_arn", "ram_role_arn", "RoleArn"},
 };
 
 typedef struct found_keys {
@@ -88,6 +90,11 @@ static sl_status read_keys(const sl_s3_settings *settings, sl_patience patience,
         read_json(text.data, found);
     else
         read_profile(text.data, settings->profile, found);
+    /* The keys beside a role are those of the user who assumes it, unless a service issued them. */
+    if (found->values[ROLE] && !(is_json && found->values[TOKEN]))
+        return SL_FAIL(err, SL_CONFIG,
+                       "it names a role to assume, which sluice does not do; give the role's own "
+                       "keys, or a credential_process that gets them, in place of role_arn");
     const char *command = found->values[ACCESS_KEY] ? NULL : found->values[COMMAND];
     if (command) {
         text.size = 0;
@@ -138,6 +145,8 @@ static sl_status fetch(sl_s3_credentials *credentials, sl_s3_settings *settings,
     keep(&credentials->arena, found.values[ACCESS_KEY], false, &settings->access_key);
     keep(&credentials->arena, found.values[SECRET_KEY], true, &settings->secret_key);
     keep(&credentials->arena, found.values[TOKEN], true, &settings->session_token);
+    if (settings->session_token)
+        settings->has_had_token = true;
     credentials->refresh_at = time_to_refresh(found.values[EXPIRY]);
     return SL_OK;
 }

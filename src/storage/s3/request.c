@@ -41,7 +41,7 @@ static bool has_body(const sl_s3_request *request)
 
 bool sl_s3_signs_as_oss(const sl_s3_settings *settings, bool is_oss)
 {
-    return is_oss && settings->region;
+    return is_oss && settings->region_suits_oss;
 }
 
 /* In the order in which OSS signs them. */

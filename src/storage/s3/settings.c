@@ -6,11 +6,13 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "base/text.h"
 #include "sluice/log.h"
 #include "storage/amount.h"
+#include "storage/s3/region.h"
+#include "storage/trust_store.h"
 
 #define NAME_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-._"
-#define ALIYUN_DOMAIN ".aliyuncs.com"
 
 typedef enum setting {
     ENDPOINT,
@@ -81,6 +83,8 @@ typedef struct loader {
     const spelling *spellings;
     const char *values[SETTING_COUNT];
     sl_s3_settings *settings;
+    const char *trust_store;
+    bool job_names_region;
 } loader;
 
 /* NULL for a blank text. */
@@ -99,12 +103,6 @@ static const char *after(const char *text, const char *prefix)
     return text && strncasecmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : NULL;
 }
 
-static bool ends_with(const char *text, const char *suffix)
-{
-    return strlen(text) >= strlen(suffix) &&
-           strcasecmp(text + strlen(text) - strlen(suffix), suffix) == 0;
-}
-
 static setting find_setting(const loader *load, const char *key)
 {
     int found = 0;
@@ -112,6 +110,12 @@ static setting find_setting(const loader *load, const char *key)
            !(key && load->spellings[found].key && strcmp(key, load->spellings[found].key) == 0))
         found++;
     return (setting)found;
+}
+
+static bool names_role(const char *key)
+{
+    return key && !after(key, "bucket.") &&
+           (sl_has_ending(key, "role.arn") || sl_has_ending(key, "roleArn"));
 }
 
 static sl_status read_config(loader *load, sl_properties config, sl_error *err)
@@ -129,7 +133,12 @@ static sl_status read_config(loader *load, sl_properties config, sl_error *err)
                            "%s is not supported; make that the bucket's default encryption and "
                            "leave the key out",
                            config.items[i].key);
-        else if (which == SETTING_COUNT)
+        else if (which == SETTING_COUNT && value && names_role(bucket_key ? bucket_key : key))
+            return SL_FAIL(err, SL_UNSUPPORTED,
+                           "%s is not supported: sluice assumes no role; put the role's keys, or "
+                           "a credential_process that gets them, in %scredentials.file",
+                           config.items[i].key, load->settings->keys);
+        else if (which == SETTING_COUNT && !sl_key_is_of_trust_store(config.items[i].key))
             sl_log_ignored(SL_LOG_WARN, "hadoopConfig: %s has no effect", config.items[i].key);
     }
     return SL_OK;
@@ -235,20 +244,37 @@ static sl_status read_signing(const loader *load, sl_error *err)
     return SL_OK;
 }
 
-/* From oss-cn-hangzhou-internal.aliyuncs.com or s3.eu-west-1.amazonaws.com. */
-static const char *region_of(sl_arena *arena, const char *host)
+/* The job's key counts most, then the endpoint's name, then the environment. Amazon's settings may
+ * hold any region for OSS, which does not check that of Amazon's signature. */
+static void choose_region(const loader *load, const char *host)
 {
-    const char *start = NULL;
-    if (ends_with(host, ALIYUN_DOMAIN) && !after(host, "oss-accelerate"))
-        start = after(host, "oss-");
-    else if (strstr(host, ".amazonaws.com") && !after(host, "s3.amazonaws."))
-        start = after(host, "s3.dualstack.") ? after(host, "s3.dualstack.") : after(host, "s3.");
-    if (!start)
-        return NULL;
-    char *region = sl_arena_copy(arena, (sl_bytes){start, strcspn(start, ".")});
-    if (ends_with(region, "-internal"))
-        *strrchr(region, '-') = '\0';
-    return region;
+    sl_s3_settings *settings = load->settings;
+    const char *of_host = sl_s3_region_of_host(load->arena, host);
+    const char *given = load->values[REGION];
+    const bool has_oss_keys = load->spellings == oss_spellings;
+    const bool given_wins = load->job_names_region && (has_oss_keys || !settings->aliyun);
+    if (of_host && !given_wins) {
+        settings->region = of_host;
+        settings->region_suits_oss = true;
+        return;
+    }
+    settings->region_suits_oss = given && (has_oss_keys || load->job_names_region);
+    if (settings->region_suits_oss || !settings->aliyun)
+        settings->region = given && has_oss_keys ? sl_oss_region_id(given) : given;
+}
+
+static sl_status choose_tls(const loader *load, const char *endpoint, bool *tls, sl_error *err)
+{
+    const bool plain = after(endpoint, "http://") != NULL;
+    *tls = load->trust_store || !load->settings->loopback;
+    SL_TRY(read_flag(load, TLS, tls, err));
+    *tls = after(endpoint, "https://") || (*tls && !plain);
+    if (*tls || !load->trust_store)
+        return SL_OK;
+    return sl_fail_without_tls(plain ? "the endpoint's http://"
+                                     : sl_arena_printf(load->arena, "%s%s", load->settings->keys,
+                                                       load->spellings[TLS].key),
+                               err);
 }
 
 static sl_status read_address(const loader *load, const char *endpoint, sl_error *err)
@@ -266,22 +292,25 @@ static sl_status read_address(const loader *load, const char *endpoint, sl_error
     struct in_addr ignored;
     const bool numeric = host[0] == '[' || inet_pton(AF_INET, host, &ignored) == 1;
     const bool localhost = strcasecmp(host, "localhost") == 0;
-    settings->loopback = localhost || ends_with(host, ".localhost") ||
+    settings->loopback = localhost || sl_has_ending(host, ".localhost") ||
                          (numeric && (after(host, "127.") || strcmp(host, "[::1") == 0));
-    settings->aliyun = ends_with(host, ALIYUN_DOMAIN);
-    const char *region = region_of(load->arena, host);
-    settings->region = region ? region : load->values[REGION];
+    settings->aliyun = sl_has_ending(host, SL_ALIYUN_DOMAIN);
+    if (sl_has_ending(host, ".oss-dls" SL_ALIYUN_DOMAIN))
+        return SL_FAIL(err, SL_UNSUPPORTED,
+                       "%s is an endpoint of OSS-HDFS (JindoFS), a file system of its own that "
+                       "only JindoSDK reaches; use a bucket of plain OSS, or HDFS",
+                       host);
+    choose_region(load, host);
 
-    bool tls = !settings->loopback;
-    bool own_domain = false;
+    bool tls = false;
     /* A wildcard certificate does not cover a bucket with dots in its name. */
     bool path_style = localhost || strchr(settings->bucket, '.');
-    SL_TRY(read_flag(load, TLS, &tls, err));
+    SL_TRY(choose_tls(load, endpoint, &tls, err));
     SL_TRY(read_flag(load, PATH_STYLE, &path_style, err));
-    SL_TRY(read_flag(load, OWN_DOMAIN, &own_domain, err));
-    const char *scheme = secure || (tls && !plain) ? "https" : "http";
-    settings->bucket_in_host = !own_domain && !numeric && !path_style;
-    if (own_domain)
+    SL_TRY(read_flag(load, OWN_DOMAIN, &settings->own_domain, err));
+    const char *scheme = tls ? "https" : "http";
+    settings->bucket_in_host = !settings->own_domain && !numeric && !path_style;
+    if (settings->own_domain)
         settings->base_url = sl_arena_printf(load->arena, "%s://%s/", scheme, address);
     else if (settings->bucket_in_host)
         settings->base_url =
@@ -296,7 +325,9 @@ static const char *default_endpoint(const loader *load)
 {
     const char *region = load->values[REGION];
     if (load->spellings == oss_spellings)
-        return region ? sl_arena_printf(load->arena, "oss-%s" ALIYUN_DOMAIN, region) : NULL;
+        return region ? sl_arena_printf(load->arena, "%s%s" SL_ALIYUN_DOMAIN,
+                                        after(region, "oss-") ? "" : "oss-", region)
+                      : NULL;
     return sl_arena_printf(load->arena, "s3.%s.amazonaws.com%s", region ? region : "us-east-1",
                            after(region, "cn-") ? ".cn" : "");
 }
@@ -305,7 +336,7 @@ sl_status sl_s3_settings_load(sl_arena *arena, const char *scheme, const char *a
                               sl_properties config, sl_s3_settings *settings, sl_error *err)
 {
     const bool oss = strcmp(scheme, "oss") == 0;
-    loader load = {arena, oss ? oss_spellings : s3_spellings, {0}, settings};
+    loader load = {arena, oss ? oss_spellings : s3_spellings, .settings = settings};
     const size_t size = strspn(authority, NAME_LETTERS);
     if (size == 0 || !isalnum((unsigned char)authority[0]) ||
         authority[size + strspn(authority + size, "/")] != '\0')
@@ -315,7 +346,7 @@ sl_status sl_s3_settings_load(sl_arena *arena, const char *scheme, const char *a
                        scheme);
     char *bucket = sl_arena_copy(arena, (sl_bytes){authority, size});
     /* Alibaba's Hadoop clients also take oss://BUCKET.ENDPOINT. */
-    if (oss && ends_with(bucket, ALIYUN_DOMAIN)) {
+    if (oss && sl_has_ending(bucket, SL_ALIYUN_DOMAIN)) {
         char *dot = strchr(bucket, '.');
         *dot = '\0';
         load.values[ENDPOINT] = dot + 1;
@@ -326,7 +357,9 @@ sl_status sl_s3_settings_load(sl_arena *arena, const char *scheme, const char *a
                                  .connect_millis = 5000,
                                  .stall_millis = 30000,
                                  .part_bytes = 5 * SL_MIB};
+    SL_TRY(sl_trust_store_find(arena, config, &load.trust_store, err));
     SL_TRY(read_config(&load, config, err));
+    load.job_names_region = load.values[REGION] != NULL;
     read_environment(&load);
     SL_TRY(read_tuning(&load, err));
     SL_TRY(read_signing(&load, err));

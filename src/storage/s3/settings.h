@@ -13,7 +13,10 @@ typedef struct sl_s3_settings {
     const char *proxy, *encryption;
     const char *access_key, *secret_key, *session_token; /* The token may be NULL. */
     const char *credentials_file, *profile; /* If there is a file, `connect` gets the keys there. */
-    bool aliyun, loopback, bucket_in_host;
+    const char *authorities;                /* The job's trust store as PEM text, or NULL. */
+    bool has_had_token;    /* The file's keys are temporary, so they may be renewed. */
+    bool region_suits_oss; /* There is a region, and not merely Amazon's from the environment. */
+    bool aliyun, loopback, bucket_in_host, own_domain;
     int64_t attempts, connect_millis, stall_millis, part_bytes;
 } sl_s3_settings;
 
