@@ -261,8 +261,9 @@ static sl_status add_partitions(sl_catalog *catalog, const sl_catalog_table *tab
 static sl_status drop_partitions(sl_catalog *catalog, const sl_catalog_table *table,
                                  sl_strings names, bool files_stay, sl_error *err)
 {
-    const char *sql = files_stay ? "UPDATE partitions SET dropped = 1" OF_PARTITIONS
-                                   " AND name = ?3"
+    /* Another program's folder may be dropped without ever having been registered. */
+    const char *sql = files_stay ? "INSERT INTO partitions VALUES (?1, ?2, ?3, '', 1) ON CONFLICT "
+                                   "(database, table_name, name) DO UPDATE SET dropped = 1"
                                  : "DELETE FROM partitions" OF_PARTITIONS " AND name = ?3";
     SL_TRY(sl_catalog_file_begin(file_of(catalog), err));
     sl_status status = SL_OK;

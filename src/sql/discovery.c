@@ -16,7 +16,7 @@
 
 #define DISCOVER_PROPERTY "discover.partitions"
 
-/* After this many folders of other programs, the rest are not opened: MSCK is needed anyway. */
+/* After this many folders of other programs, the rest are not opened to see whose they are. */
 enum { MAX_FOREIGN_FOLDERS = 16, MAX_RACES = 100 };
 
 typedef enum adoption {
@@ -33,9 +33,8 @@ typedef struct search {
     adoption adoption;
     json_object *known; /* Locations, and names with their location. A dropped one's is null. */
     sl_buffer found;    /* Of sl_catalog_partition. */
-    size_t foreign_count;
-    const char *foreign; /* The first folder that was not adopted. */
-    bool overtaken;      /* Another process moved the mark first. */
+    sl_buffer foreign;  /* Of the same: other programs' folders, read without being registered. */
+    bool overtaken;     /* Another process moved the mark first. */
 } search;
 
 static void search_free(search *s)
@@ -43,6 +42,7 @@ static void search_free(search *s)
     sql_location_close(&s->storage);
     json_object_put(s->known);
     sl_buffer_free(&s->found);
+    sl_buffer_free(&s->foreign);
     sl_arena_free(&s->arena);
 }
 
@@ -112,10 +112,14 @@ static void adopt(search *s, sl_catalog_partition partition)
     sl_buffer_append(&s->found, &partition, sizeof partition);
 }
 
+static size_t count_in(const sl_buffer *partitions)
+{
+    return partitions->size / sizeof(sl_catalog_partition);
+}
+
 static sl_catalog_partitions found_by(const search *s)
 {
-    return (sl_catalog_partitions){(const void *)s->found.data,
-                                   s->found.size / sizeof(sl_catalog_partition)};
+    return (sl_catalog_partitions){(const void *)s->found.data, count_in(&s->found)};
 }
 
 static sl_status start_over(search *s, bool with_dropped, sl_error *err)
@@ -125,7 +129,7 @@ static sl_status start_over(search *s, bool with_dropped, sl_error *err)
     sl_strings dropped = {0};
     json_object_put(s->known);
     s->known = json_object_new_object();
-    s->found.size = s->foreign_count = 0;
+    s->found.size = s->foreign.size = 0;
     SL_TRY(catalog->ops->list_partitions(catalog, s->table, &s->arena, &listed, err));
     if (with_dropped)
         SL_TRY(catalog->ops->list_dropped(catalog, s->table, &s->arena, &dropped, err));
@@ -163,30 +167,41 @@ static sl_status visit_partition(search *s, const char *folder, sl_catalog_parti
     SL_AUTO(sl_arena_free) sl_arena scratch = {0};
     bool wanted = s->adoption != ADOPT_OURS;
     bool has_files = true;
-    if (!wanted && s->foreign_count < MAX_FOREIGN_FOLDERS) {
-        sl_strings files = {0};
-        SL_TRY(sl_storage_list(s->storage, folder, "", &scratch, &files, err));
-        has_files = files.count > 0;
-        for (size_t i = 0; i < files.count; i++)
-            wanted = wanted || is_our_file(files.items[i] + strlen(folder));
+    if (!wanted && count_in(&s->foreign) < MAX_FOREIGN_FOLDERS) {
+        sl_entries entries = {0};
+        SL_TRY(sl_storage_scan_listed(s->storage, folder, "", false, &scratch, &entries, err));
+        has_files = false;
+        for (size_t i = 0; i < entries.count; i++) {
+            const char *name = entries.items[i].path + strlen(folder);
+            if (strchr(name, '/'))
+                continue;
+            has_files = true;
+            wanted = wanted || is_our_file(name);
+        }
     }
-    if (wanted)
+    if (wanted) {
         adopt(s, partition);
-    else if (has_files && s->foreign_count++ == 0)
-        s->foreign = partition.name;
+    } else if (has_files) {
+        remember(s, partition);
+        sl_buffer_append(&s->foreign, &partition, sizeof partition);
+    }
     return SL_OK;
 }
 
 static sl_status walk(search *s, const char *parent, size_t depth, sl_error *err)
 {
     SL_AUTO(sl_arena_free) sl_arena scratch = {0};
-    sl_strings folders = {0};
+    sl_entries entries = {0};
     SL_TRY(sl_check_cancel(err));
-    SL_TRY(sl_storage_list_folders(s->storage, parent, &scratch, &folders, err));
+    SL_TRY(depth == 1
+               ? sl_storage_scan(s->storage, parent, "", false, &scratch, &entries, err)
+               : sl_storage_scan_listed(s->storage, parent, "", false, &scratch, &entries, err));
     bool warned = false;
-    for (size_t i = 0; i < folders.count; i++) {
-        const char *folder = folders.items[i];
+    for (size_t i = 0; i < entries.count; i++) {
+        const char *folder = entries.items[i].path;
         const char *own_name = folder + strlen(parent);
+        if (!strchr(own_name, '/'))
+            continue;
         const char *path = sl_arena_copy(&scratch, (sl_bytes){folder, strlen(folder) - 1});
         sl_catalog_partition partition = {NULL, location_of(s, path)};
         const bool last = depth == s->table->partition_columns.count;
@@ -297,6 +312,31 @@ static sl_status follow_log(search *s, sl_error *err)
     return take_step(s, &step, err);
 }
 
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(((const sl_catalog_partition *)a)->name, ((const sl_catalog_partition *)b)->name);
+}
+
+/* They stay out of the catalog, so that the ADD PARTITION of whoever wrote them still works. That
+ * may have run since the walk. */
+static void add_foreign(const search *s, sl_arena *arena, sl_catalog_partitions *partitions)
+{
+    SL_AUTO(sl_buffer_free) sl_buffer all = {0};
+    const sl_catalog_partition *foreign = (const void *)s->foreign.data;
+    const size_t size = sizeof *foreign;
+    sl_buffer_append(&all, partitions->items, partitions->count * size);
+    for (size_t i = 0; i < count_in(&s->foreign); i++) {
+        if (bsearch(&foreign[i], partitions->items, partitions->count, size, compare_names))
+            continue;
+        const sl_catalog_partition copy = {sl_arena_copy(arena, sl_bytes_of(foreign[i].name)),
+                                           sl_arena_copy(arena, sl_bytes_of(foreign[i].location))};
+        sl_buffer_append(&all, &copy, size);
+    }
+    sl_catalog_partition *items = sl_arena_copy(arena, sl_buffer_bytes(&all));
+    qsort(items, count_in(&all), size, compare_names);
+    *partitions = (sl_catalog_partitions){items, count_in(&all)};
+}
+
 static sl_status catch_up(search *s, sl_arena *arena, sl_catalog_partitions *partitions,
                           sl_error *err)
 {
@@ -313,7 +353,10 @@ static sl_status catch_up(search *s, sl_arena *arena, sl_catalog_partitions *par
     for (int attempt = 1; s->overtaken && attempt < MAX_RACES; attempt++)
         status = follow_log(s, err);
     SL_TRY(status);
-    return catalog->ops->list_partitions(catalog, s->table, arena, partitions, err);
+    SL_TRY(catalog->ops->list_partitions(catalog, s->table, arena, partitions, err));
+    if (!sql_property_is(s->table->properties, DISCOVER_PROPERTY, "false"))
+        add_foreign(s, arena, partitions);
+    return SL_OK;
 }
 
 sl_status sql_registered_partitions(sql_session *session, const sl_catalog_table *table,
@@ -339,16 +382,9 @@ static sl_status list_names(sl_catalog *catalog, const sl_catalog_table *table, 
 sl_status sql_current_partitions(sql_session *session, const sl_catalog_table *table,
                                  sl_arena *arena, sl_catalog_partitions *partitions, sl_error *err)
 {
-    SL_AUTO(search_free) search s = {.session = session, .table = table};
     if (session->catalog->is_metastore)
         return list_names(session->catalog, table, arena, partitions, err);
-    SL_TRY(catch_up(&s, arena, partitions, err));
-    if (s.foreign_count > 0)
-        sl_log(SL_LOG_WARN,
-               "%s has partition folders that the catalog lacks (%zu, such as %s), and their rows "
-               "are not read; run MSCK REPAIR TABLE %s.%s",
-               table->location, s.foreign_count, s.foreign, table->database, table->name);
-    return SL_OK;
+    return sql_registered_partitions(session, table, arena, partitions, err);
 }
 
 sl_status sql_register_folders(sql_session *session, const sl_catalog_table *table, size_t *added,

@@ -95,11 +95,11 @@ def test_no_value_leaves_its_quotes_or_the_tables_folder(sql, value, folder):
     assert files_in(sql.lake) == ["kept/part-00000.parquet"]
 
 
-def test_folders_of_other_programs_get_a_warning_until_they_are_registered(sql):
+def test_folders_of_other_programs_are_read_before_they_are_registered(sql):
     folder = create(sql, "dt string, n int")
     foreign_file(folder / "dt=a%2Fb" / "n=1", 1)
     foreign_file(folder / f"DT={NULL}" / "N=2", 2)
-    assert "MSCK REPAIR TABLE default.t" in sql("SELECT * FROM t").stderr
+    assert ids(sql) == [1, 2]
     assert "added 2" in sql("MSCK REPAIR TABLE t").stderr
     assert sql("SELECT * FROM t").stderr == ""
     assert sql.rows("SELECT * FROM t ORDER BY id") == [
@@ -109,6 +109,21 @@ def test_folders_of_other_programs_get_a_warning_until_they_are_registered(sql):
     shutil.rmtree(folder / "dt=a%2Fb")
     sql("MSCK REPAIR TABLE t SYNC PARTITIONS")
     assert partitions(sql) == [f"dt={NULL}/n=2"]
+
+
+def test_an_unregistered_folder_can_be_added_and_dropped(sql):
+    folder = create(sql, "n int")
+    for number in range(20):
+        foreign_file(folder / f"n={number}", number)
+    load_after_them = loading(
+        sql.catalog.with_name("in"), folder / "n=99", [{"id": 99}], {"id": "bigint"}
+    )
+    sql.sluice.run(load_after_them).ok()
+    assert ids(sql) == [*range(20), 99]
+    sql("ALTER TABLE t ADD PARTITION (n = 1); ALTER TABLE t DROP IF EXISTS PARTITION (n > 2)")
+    assert (ids(sql), partitions(sql)) == ([0, 1, 2], ["n=0", "n=1", "n=2"])
+    sql("ALTER TABLE t ADD PARTITION (n = 7)")
+    assert ids(sql) == [0, 1, 2, 7]
 
 
 def test_repair_names_the_folders_that_do_not_fit(sql):
