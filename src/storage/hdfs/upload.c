@@ -191,6 +191,11 @@ static sl_status upload_finish(sl_upload *base, sl_buffer *token, sl_error *err)
 static void upload_close(sl_upload *base)
 {
     hdfs_upload *upload = (hdfs_upload *)base;
+    /* A request that is only broken off may create its file after the clean-up has looked. */
+    sl_error ignored;
+    upload->patience = SL_BRIEFLY;
+    if (upload->stream)
+        transfer(upload, (sl_bytes){0}, true, &ignored);
     hang_up(upload);
     sl_buffer_free(&upload->window);
     sl_arena_free(&upload->arena);
