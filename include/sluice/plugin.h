@@ -38,7 +38,9 @@ typedef struct sl_job_context {
     /* A SHA-256 of the reader and the transformers, to be stored with the run id: another job under
      * that id is no repeat. NULL if the id alone names the job. */
     const char *source_digest;
-    bool server_may_alter; /* The job lets a server cut or change a value that does not fit. */
+    bool server_may_alter;      /* The job lets a server cut or change a value that does not fit. */
+    bool source_may_be_missing; /* From `connect` on: see the writer's `creates_tables`. */
+    const char *position;       /* From the writer's `start` on: the plan's, or NULL. */
 } sl_job_context;
 
 /* Takes a task's dirty records and counters. For that task's thread only. */
@@ -174,6 +176,11 @@ typedef struct sl_writer {
      * connects, and waits for it before `connect`. It may read what `connect` and `prepare` will
      * need. It changes nothing, leaves the context's arena alone, and heeds the cancel flag. */
     void (*look_ahead)(void *job);
+    /* Optional. Whether `start` runs statements that may create the table which the reader reads.
+     */
+    bool (*creates_tables)(const void *job);
+    /* Optional, once connected. The target's own types, where `schema` has wider ones. */
+    const sl_field *(*stored_types)(const void *job);
 } sl_writer;
 
 /* Takes the rows on which a transformer fails. For one call of `transform`. */

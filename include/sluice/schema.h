@@ -41,6 +41,14 @@ typedef enum sl_time_unit {
     SL_UNIT_NANOS,
 } sl_time_unit;
 
+/* What a database knows of a column beyond its type. */
+enum {
+    /* Offered: the source has values that the type lacks, such as the date 0000-00-00, and gives
+     * them to a string column. Wanted, as a string: give each value whole, without patterns. */
+    SL_TRAIT_WIDER_AS_TEXT = 1,
+    SL_TRAIT_BIT_STRING = 2, /* A string of binary digits. */
+};
+
 typedef struct sl_field {
     const char *name;
     sl_type type;
@@ -50,8 +58,13 @@ typedef struct sl_field {
     bool untyped;             /* A string only because the reader was given no type for it. */
     sl_time_unit unit;        /* Times and timestamps: millis, micros or nanos. */
     sl_time_unit number_unit; /* What a bare number counts, if not DataX's milliseconds. */
-    int precision, scale;     /* Decimals; at most 38 digits. */
-    int fixed_size;           /* Fixed binary. */
+    /* Of a decimal, which has at most 38 digits. A database may also give a precision to a string,
+     * as its most characters, and to an integer, as the bits of its magnitude. */
+    int precision, scale;
+    union {
+        int fixed_size; /* Fixed binary. */
+        int traits;     /* Any other type. */
+    };
     size_t child_count;
     struct sl_field *children;
 } sl_field;
@@ -59,6 +72,11 @@ typedef struct sl_field {
 static inline bool sl_field_is_nested(const sl_field *field)
 {
     return field->type >= SL_TYPE_LIST;
+}
+
+static inline bool sl_field_has_trait(const sl_field *field, int trait)
+{
+    return field->type != SL_TYPE_FIXED_BINARY && (field->traits & trait);
 }
 
 /* Bytes per value; 0 for booleans, strings, binary and nested types. */

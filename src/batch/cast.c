@@ -116,15 +116,6 @@ static sl_status number_to_bool(sl_column *column, const sl_number *number,
     return SL_OK;
 }
 
-/* As 007, +86138 and 12E3 do, which may be codes. */
-static bool has_spelling_of_its_own(const sl_number *number, sl_type type)
-{
-    const sl_bytes digits = number->digits;
-    const bool has_exponent = digits.data + digits.size < number->text.data + number->text.size;
-    return *number->text.data == '+' || (has_exponent && is_integer(type)) ||
-           (digits.size > 1 && digits.data[0] == '0' && digits.data[1] != '.');
-}
-
 sl_status sl_append_number(sl_column *column, sl_bytes literal, const sl_cast_rules *rules,
                            sl_error *err)
 {
@@ -135,7 +126,7 @@ sl_status sl_append_number(sl_column *column, sl_bytes literal, const sl_cast_ru
     if (!sl_number_scan(literal, &number))
         return sl_cast_refuse(column, literal, "not a number", err);
     if (rules->exact && type >= SL_TYPE_INT8 && type <= SL_TYPE_DECIMAL &&
-        has_spelling_of_its_own(&number, type))
+        sl_number_has_own_spelling(&number, is_integer(type)))
         return sl_cast_refuse(column, literal, "it would lose its spelling" SL_BUT_EXACT, err);
     if (is_integer(type))
         return number_to_integer(column, &number, rules, err);

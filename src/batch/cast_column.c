@@ -2,7 +2,9 @@
 
 #include "batch/arrow.h"
 #include "batch/cast_bytes.h"
+#include "batch/traits.h"
 #include "sluice/json.h"
+#include "sluice/render.h"
 
 typedef struct caster {
     sl_arena arena;
@@ -24,10 +26,13 @@ bool sl_column_serves_as(const sl_column *source, const sl_field *target)
         return false;
     if (sl_field_is_nested(field))
         return field->children == target->children;
+    if (field->type == SL_TYPE_FIXED_BINARY)
+        return field->fixed_size == target->fixed_size;
+    if (field->type == SL_TYPE_DECIMAL)
+        return field->precision == target->precision && field->scale == target->scale;
     /* SQL may give a date or time outside the years that a cast lets in. */
-    return (field->type < SL_TYPE_DATE || field->type == SL_TYPE_TIME) &&
-           field->unit == target->unit && field->precision == target->precision &&
-           field->scale == target->scale && field->fixed_size == target->fixed_size;
+    return field->type < SL_TYPE_DATE ||
+           (field->type == SL_TYPE_TIME && field->unit == target->unit);
 }
 
 static void caster_free(caster *self)
@@ -52,7 +57,8 @@ static bool goes_through_text(const sl_field *source, const sl_field *target,
                               const sl_cast_rules *rules)
 {
     if (source->type <= SL_TYPE_BINARY)
-        return sl_field_is_nested(target) || is_recoded(source, target, rules);
+        return sl_field_is_nested(target) || is_recoded(source, target, rules) ||
+               sl_field_has_trait(source, SL_TRAIT_BIT_STRING);
     return target->type <= SL_TYPE_BINARY && source->type >= SL_TYPE_DATE;
 }
 
@@ -72,16 +78,31 @@ static sl_status export_source(caster *self, sl_error *err)
     return sl_arrow_import_type(&self->arena, &schema, &self->type, err);
 }
 
+static void render_whole(caster *self, size_t row)
+{
+    const sl_zone *zone = self->rules.zone;
+    sl_render_text(self->source, row, zone, &self->text);
+    if (self->source->field->type == SL_TYPE_TIMESTAMP) {
+        const sl_instant time = sl_column_time(self->source, row, &zone);
+        sl_append_offset_if_repeated(time.seconds, zone, &self->text);
+    }
+}
+
 static sl_status append_as_text(caster *self, size_t row, sl_error *err)
 {
     if (sl_column_is_null(self->source, row))
         return sl_append_null(self->column, err);
+    if (sl_field_has_trait(self->source->field, SL_TRAIT_BIT_STRING))
+        return sl_append_bit_string(self->column, sl_column_bytes(self->source, row), &self->rules,
+                                    err);
     self->text.size = 0;
     const char *encoding = self->rules.byte_encoding;
     const bool encodes = self->source->field->type == SL_TYPE_STRING;
     if (is_recoded(self->source->field, self->column->field, &self->rules))
         SL_TRY(sl_recode(sl_column_bytes(self->source, row), encodes ? "UTF-8" : encoding,
                          encodes ? encoding : "UTF-8", &self->text, err));
+    else if (sl_field_has_trait(self->column->field, SL_TRAIT_WIDER_AS_TEXT))
+        render_whole(self, row);
     else
         sl_cast_to_text(self->source, row, &self->rules, &self->text);
     return sl_append_text(self->column, sl_buffer_bytes(&self->text), &self->rules, err);

@@ -148,6 +148,61 @@ sl_number_fit sl_number_scale_rounded(const sl_number *number, int scale, sl_int
     return fit;
 }
 
+bool sl_number_fits_scale(const sl_number *number, int scale)
+{
+    int64_t excess = -number->exponent - scale;
+    for (size_t i = number->digits.size; i > 0 && excess > 0; i--) {
+        const char digit = number->digits.data[i - 1];
+        if (digit != '0' && digit != '.')
+            return false;
+        excess -= digit == '0';
+    }
+    return true;
+}
+
+void sl_number_format_rounded(const sl_number *number, int scale, sl_buffer *out)
+{
+    if (number->negative)
+        sl_buffer_append_byte(out, '-');
+    const size_t start = out->size;
+    /* The first digit is a zero, which a carry can reach. */
+    const int64_t top = SL_MAX((int64_t)number->digit_count + number->exponent, SL_MAX(-scale, 0));
+    for (int64_t place = top; place >= -(int64_t)scale; place--) {
+        if (place == -1)
+            sl_buffer_append_byte(out, '.');
+        sl_buffer_append_byte(out, digit_at(number, place));
+    }
+    bool carries = digit_at(number, -(int64_t)scale - 1) >= '5';
+    for (size_t i = out->size; carries && i > start; i--) {
+        char *digit = &out->data[i - 1];
+        if (*digit == '.')
+            continue;
+        carries = *digit == '9';
+        *digit = (char)(carries ? '0' : *digit + 1);
+    }
+    for (int place = scale; place < 0; place++)
+        sl_buffer_append_byte(out, '0');
+}
+
+bool sl_number_has_own_spelling(const sl_number *number, bool as_integer)
+{
+    const sl_bytes digits = number->digits;
+    const bool has_exponent = digits.data + digits.size < number->text.data + number->text.size;
+    return *number->text.data == '+' || (has_exponent && as_integer) ||
+           (digits.size > 1 && digits.data[0] == '0' && digits.data[1] != '.');
+}
+
+bool sl_read_bit_string(sl_bytes text, uint64_t *number)
+{
+    *number = 0;
+    for (size_t i = 0; i < text.size; i++) {
+        if ((text.data[i] != '0' && text.data[i] != '1') || *number > UINT64_MAX / 2)
+            return false;
+        *number = 2 * *number + (text.data[i] == '1');
+    }
+    return text.size > 0;
+}
+
 bool sl_number_survives(const sl_number *number, double value, bool single)
 {
     if (number->digit_count <= (size_t)(single ? FLT_DIG : DBL_DIG))
@@ -313,7 +368,8 @@ static int shortest_digits(double size, char *digits, int *point)
 
 sl_bytes sl_format_float(float value, sl_number_text *room)
 {
-    for (int count = 1;; count++) {
+    /* Any decimal of FLT_DIG digits survives a normal float, so no shorter try is needed. */
+    for (int count = fabsf(value) < FLT_MIN ? 1 : FLT_DIG;; count++) {
         snprintf(room->data, sizeof room->data, "%.*e", count - 1, (double)value);
         if (strtof(room->data, NULL) == value)
             return sl_format_double(strtod(room->data, NULL), room);

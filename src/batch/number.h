@@ -34,6 +34,15 @@ typedef enum sl_number_fit {
 sl_number_fit sl_number_scale(const sl_number *number, int scale, sl_int128 *value);
 /* The same, but where that is SL_NUMBER_CUT the value is rounded, a half away from zero. */
 sl_number_fit sl_number_scale_rounded(const sl_number *number, int scale, sl_int128 *value);
+/* Whether it has no digit but zeros past that many after the point. */
+bool sl_number_fits_scale(const sl_number *number, int scale);
+/* Appends the number at that scale, rounded likewise, with a leading zero and no exponent. Its
+ * exponent must be of a size that can be written out. */
+void sl_number_format_rounded(const sl_number *number, int scale, sl_buffer *out);
+/* As 007, +86138 and 12E3 do, which may be codes. */
+bool sl_number_has_own_spelling(const sl_number *number, bool as_integer);
+/* False unless the text is binary digits whose value has at most 64 bits. */
+bool sl_read_bit_string(sl_bytes text, uint64_t *number);
 /* Whether the double, or the float, gives the number's digits back. */
 bool sl_number_survives(const sl_number *number, double value, bool single);
 /* The nearest double, or the nearest float if `single`. False if the number is out of range: it

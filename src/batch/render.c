@@ -6,6 +6,7 @@
 #include "base/calendar.h"
 #include "base/utf8.h"
 #include "batch/cast_time.h"
+#include "batch/traits.h"
 
 static const char *slot(const sl_column *column, size_t row)
 {
@@ -159,6 +160,16 @@ static void render_base64(sl_bytes bytes, sl_buffer *out)
     sl_buffer_append_byte(out, '"');
 }
 
+static void render_timestamp(const sl_column *column, size_t row, const sl_zone *zone,
+                             sl_buffer *out)
+{
+    sl_buffer_append_byte(out, '"');
+    sl_render_text(column, row, zone, out);
+    const sl_instant time = sl_column_time(column, row, &zone);
+    sl_append_offset_if_repeated(time.seconds, zone, out);
+    sl_buffer_append_byte(out, '"');
+}
+
 static void render_key(const sl_column *keys, size_t row, const sl_zone *zone, sl_buffer *out)
 {
     if (keys->field->type == SL_TYPE_STRING || is_binary(keys->field->type)) {
@@ -208,6 +219,8 @@ void sl_render_json(const sl_column *column, size_t row, const sl_zone *zone, sl
     else if (type == SL_TYPE_BOOL || is_exact_number(type) ||
              (floating && isfinite(floating_value(column, row))))
         sl_render_text(column, row, zone, out);
+    else if (type == SL_TYPE_TIMESTAMP)
+        render_timestamp(column, row, zone, out);
     else if (is_binary(type))
         render_base64(scalar_text(column, row, zone, &room), out);
     else

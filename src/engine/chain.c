@@ -35,7 +35,7 @@ static usage usage_of(const sl_chain *chain, size_t column)
 static const sl_field *choose_type(const sl_field *own, const sl_field *writers, usage use)
 {
     static const sl_field text = {.type = SL_TYPE_STRING};
-    const bool is_double = own->type == SL_TYPE_DOUBLE;
+    const bool is_double = own->type == SL_TYPE_DOUBLE || own->type == SL_TYPE_FLOAT;
     if (use.as_text)
         return own->untyped || is_double ? &text : own;
     if (!writers)

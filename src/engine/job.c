@@ -6,6 +6,7 @@
 #include "engine/core_file.h"
 #include "engine/job_columns.h"
 #include "engine/job_file.h"
+#include "engine/misfits.h"
 #include "engine/registry.h"
 #include "sluice/log.h"
 
@@ -233,11 +234,19 @@ sl_status sl_job_connect_writer(sl_job *job, sl_error *err)
     return SL_OK;
 }
 
-sl_status sl_job_connect(sl_job *job, sl_error *err)
+static sl_status connect_in_turn(sl_job *job, sl_error *err)
 {
     SL_TRY(sl_job_connect_reader(job, err));
     SL_TRY(sl_job_connect_writer(job, err));
     return sl_job_describe_columns(job, err);
+}
+
+sl_status sl_job_connect(sl_job *job, sl_error *err)
+{
+    SL_TRY(connect_in_turn(job, err));
+    if (job->context.stage == SL_WHOLE_RUN)
+        sl_job_warn_of_misfits(job);
+    return SL_OK;
 }
 
 static sl_status look_ahead(void *argument, sl_error *err)
@@ -250,8 +259,10 @@ static sl_status look_ahead(void *argument, sl_error *err)
 
 sl_status sl_job_connect_to_run(sl_job *job, sl_error *err)
 {
-    if (!job->writer->look_ahead || job->settings.dry_run)
+    if (job->settings.dry_run)
         return sl_job_connect(job, err);
+    if (!job->writer->look_ahead)
+        return connect_in_turn(job, err);
     sl_errand ahead = {.call = look_ahead, .argument = job};
     sl_errand_start(&ahead, true);
     const sl_status status = sl_job_connect_reader(job, err);

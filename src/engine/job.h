@@ -57,7 +57,7 @@ static inline const sl_field *sl_job_input(const sl_job *job)
 /* Contacts no server and writes nothing. The error names every problem. Call sl_job_free after a
  * failure too. */
 sl_status sl_job_load(sl_job *job, const char *path, const sl_job_request *request, sl_error *err);
-/* Finds the source and the target, and changes nothing. */
+/* Finds the source and the target, says what may not fit, and changes nothing. */
 sl_status sl_job_connect(sl_job *job, sl_error *err);
 /* The same when `prepare` is to follow: the writer looks ahead while the reader connects. */
 sl_status sl_job_connect_to_run(sl_job *job, sl_error *err);

@@ -175,6 +175,8 @@ sl_status sl_job_configure_writer(sl_job *job, const void *options, sl_error *er
         job->writer->configure(&job->context, options, offer, &job->writer_job, &job->schema, err),
         err));
     job->writer_configured = true;
+    job->context.source_may_be_missing =
+        job->writer->creates_tables && job->writer->creates_tables(job->writer_job);
     if (job->chain_doubt && !job->schema)
         sl_log(SL_LOG_WARN, "unless %s has types for the reader's columns, this will fail: %s",
                job->writer->info.name, job->chain_doubt);

@@ -75,6 +75,7 @@ static sl_status prepare_and_split(sl_run *run, sl_error *err)
     run->needs_abort = true;
     SL_TRY_IN(job->reader->split(job->reader_job, &run->plan, err), err, "%s",
               job->reader->info.name);
+    run->job->context.position = run->plan.position;
     run->tally.forbids_dirty = run->plan.forbids_dirty;
     if (run->plan.history.committed_before)
         sl_run_abort(run);

@@ -24,20 +24,23 @@ def account():
 
 
 class Jobs:
-    """Runs a database's plugin against a file. Other keywords are as for support.program.job."""
+    """Runs a database's plugin against a file. Other keywords are as for support.program.job.
+
+    Unless a test sets errorLimit, any number of records may be dirty, so that it can look at them.
+    `common` becomes common.column.
+    """
 
     def __init__(self, sluice, folder):
         self._sluice, self._folder = sluice, folder
         self._numbers = itertools.count()
 
-    def to_parquet(self, reader, types, *, common=None, **setting):
+    def to_parquet(self, reader, types, **setting):
         """Return the result, with `rows` as tuples in the order of their first value."""
         target = self._folder / f"out-{next(self._numbers)}"
         columns = [{"name": f"c{index}", "type": kind} for index, kind in enumerate(types)]
         writer = {"defaultFS": "file:///", "path": str(target), "fileName": "part"}
         writer |= {"fileType": "parquet", "writeMode": "append", "column": columns}
-        content = job(*reader, "hdfswriter", writer, **setting)
-        result = self._sluice.run(content | {"common": {"column": common or {}}})
+        result = self.copy(reader, ("hdfswriter", writer), **setting)
         found = parquet.read_pyarrow(target) if any(target.glob("*.parquet")) else []
         rows = [tuple(row.values()) for row in found]
         result.rows = sorted(rows, key=lambda row: (row[0] is None, row[0]))
@@ -55,10 +58,12 @@ class Jobs:
         return self.copy(self.file_of(rows), writer, **setting)
 
     def copy(self, reader, writer, **setting):
-        return self._sluice.run(job(*reader, *writer, **setting))
+        return self.start(reader, writer, **setting).wait()
 
-    def start(self, reader, writer, **setting):
-        return self._sluice.start(job(*reader, *writer, **setting))
+    def start(self, reader, writer, *, common=None, run_id=None, **setting):
+        content = job(*reader, *writer, **{"errorLimit": {"percentage": 1}} | setting)
+        arguments = ["--run-id", run_id] if run_id else []
+        return self._sluice.start(content | {"common": {"column": common or {}}}, *arguments)
 
     def printed(self, reader, **setting):
         """Return the result, with `rows` as the lists of text that streamwriter writes."""

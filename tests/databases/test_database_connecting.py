@@ -111,6 +111,9 @@ def test_mysql_8_authentication_with_nothing_cached(jobs, mysql, account, mode):
         ("127.0.0.1", "sslMode=VERIFY_IDENTITY&trustCertificateKeyStoreUrl={CA}", "mismatch"),
         ("localhost", "sslMode=VERIFY_IDENTITY&trustCertificateKeyStoreUrl=file://{CA}", True),
         ("localhost", "sslMode=VERIFY_CA&trustCertificateKeyStoreUrl={CA}.none", "ca.pem.none"),
+        ("127.0.0.1", "sslMode=REQUIRED&trustCertificateKeyStoreUrl={OTHER}", "is refused"),
+        ("127.0.0.1", "sslMode=PREFERRED&trustCertificateKeyStoreUrl={CA}", True),
+        ("127.0.0.1", "useSSL=false&trustCertificateKeyStoreUrl={CA}", "remove one of the two"),
     ],
 )
 def test_tls_of_mysql(jobs, mysql, host, properties, outcome):
@@ -145,6 +148,10 @@ def test_a_client_certificate_from_a_key_store(jobs, mysql, account):
         ("127.0.0.1", "sslmode=verify-ca&sslrootcert={OTHER}", "certificate verify failed"),
         ("127.0.0.1", "ssl=true&sslrootcert={CA}", "does not match host name"),
         ("localhost", "ssl&sslrootcert={CA}", True),
+        ("127.0.0.1", "sslrootcert={CA}", True),
+        ("127.0.0.1", "sslrootcert={OTHER}", "certificate verify failed"),
+        ("127.0.0.1", "sslmode=prefer&sslrootcert={OTHER}", "certificate verify failed"),
+        ("127.0.0.1", "sslmode=disable&sslrootcert={CA}", "remove one of the two"),
         ("127.0.0.1", "targetServerType=secondary", "read-only"),
     ],
 )

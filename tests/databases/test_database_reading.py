@@ -152,27 +152,15 @@ def test_a_wrong_job_is_refused_without_a_server(sluice, change, words):
     sluice.check(job("mysqlreader", reader, "streamwriter", {"print": False})).failed(words)
 
 
-def test_tables_with_their_columns_in_another_order_get_a_warning(jobs, database):
+@pytest.mark.parametrize("columns", ["b int, a int", "a int, c int"])
+def test_tables_with_other_columns_than_the_first_are_refused(jobs, database, columns):
     first = database.create_table("a int, b int", [(1, 2)])
-    second = database.create_table("b int, a int", [(3, 4)])
+    second = database.create_table(columns, [(3, 4)])
     name, keys = database.reader(first)
     keys["connection"][0]["table"].append(second)
-    result = jobs.printed((name, keys)).ok()
-    assert result.rows == [["1", "2"], ["3", "4"]]
-    (warning,) = (line for line in result.output.splitlines() if "another order" in line)
-    assert first in warning
-    assert second in warning
-    listed = jobs.printed((name, keys | {"column": ["a", "b"]})).ok()
-    assert listed.rows == [["1", "2"], ["4", "3"]]
-    assert "another order" not in listed.output
-
-
-def test_a_mysql_float_gets_a_warning_that_names_the_way_out(jobs, mysql):
-    table = mysql.create_table("f float", [(16777216,)])
-    assert "f is a FLOAT" in jobs.printed(mysql.reader(table)).ok().output
-    exact = jobs.to_parquet(mysql.reader(table, column=["CAST(f AS DOUBLE)"]), ["double"]).ok()
-    assert exact.rows == [(16777216,)]
-    assert "is a FLOAT" not in exact.output
+    jobs.printed((name, keys)).failed(first, second, "list them by name")
+    listed = jobs.printed((name, keys | {"column": ["a"]})).ok()
+    assert listed.rows == [["1"], ["4" if columns[0] == "b" else "3"]]
 
 
 def test_a_plan_holds_none_of_the_querys_text(sluice, files, database):

@@ -36,7 +36,7 @@ MYSQL_VALUES = [
     ("datetime", "'9999-12-31 23:59:59'", "9999-12-31 23:59:59"),
     ("datetime(6)", "'2024-01-02 03:04:05'", "2024-01-02 03:04:05"),
     ("datetime(1)", "'2024-01-02 03:04:05.6'", "2024-01-02 03:04:05.600"),
-    ("timestamp(6) null", "'2024-01-02 03:04:05.678901'", "2024-01-02 03:04:05.678901"),
+    ("timestamp(6) null", "from_unixtime(1704164645.678901)", "2024-01-02 11:04:05.678901"),
     ("char(3)", "''", ""),
     ("varchar(9) character set gbk", "'中文'", "中文"),
     ("longtext", "'😀'", "😀"),
@@ -170,12 +170,12 @@ def test_expressions_over_bits(jobs, mysql):
 
 
 @pytest.mark.parametrize("kind", ["string", "timestamp"])
-def test_zero_dates(jobs, mysql, kind):
+def test_zero_dates_become_null_or_dirty_as_the_job_says(jobs, mysql, kind):
     table = mysql.create_table("id int, at datetime")
     dates = ["0000-00-00", "0000-00-00 12:00:00", "2024-05-00"]
     rows = ", ".join(f"({n}, '{text}')" for n, text in enumerate(dates))
     mysql.sql("SET sql_mode = ''", f"INSERT INTO {table} VALUES {rows}")
-    result = jobs.to_parquet(mysql.reader(table), ["int", kind]).ok()
+    result = jobs.to_parquet(mysql.reader(table, zeroDates="null"), ["int", kind]).ok()
     assert result.rows == [(0, None), (1, None), (2, None)]
     assert result.report["counters"]["zeroDates"] == 3
     strict = jobs.to_parquet(mysql.reader(table, zeroDates="dirty"), ["int", kind]).ok()

@@ -31,22 +31,25 @@ def test_refused_rows_are_dirty_and_their_neighbours_arrive(jobs, database, batc
     assert all("uplicate" in reason for reason in reasons(jobs, result).values())
 
 
-def test_nothing_is_rounded_or_cut(jobs, database):
+def test_an_exact_job_rounds_and_cuts_nothing(jobs, database):
     columns = (
         "id int, n smallint, d decimal(5,2), s varchar(3), f float4, k int not null check (k < 5)"
     )
-    good = {"n": " 1.0e1", "d": "1.500", "s": "中文字", "f": "0.5", "k": True}
+    good = {"n": " 10.0", "d": "1.500", "s": "中文字", "f": "0.5", "k": 1}
     bad = [("n", "1.5"), ("n", 40000), ("n", "12abc"), ("n", "1); DROP TABLE x"), ("d", "1.005")]
     bad += [("d", "1000"), ("d", "1e-3"), ("s", "abcd"), ("s", "abc "), ("f", "1e39")]
-    bad += [("f", "1e-60"), ("k", None), ("k", ""), ("k", 5)]
+    bad += [("f", "1e-60"), ("k", None), ("k", ""), ("k", 5), ("k", True), ("n", "007")]
     rows = [(n, *(good | dict([change])).values()) for n, change in enumerate(bad)]
     table = database.create_table(columns)
     lax = (
         {"session": ["set sql_mode = ''", "set sql_notes = 0"]} if database.name == "mysql" else {}
     )
-    result = jobs.load([*rows, (99, *good.values())], database.writer(table, **lax)).ok()
+    rows.append((99, *good.values()))
+    result = jobs.load(rows, database.writer(table, **lax), common={"exact": True}).ok()
     assert database.rows(table) == [(99, 10, Decimal("1.5"), "中文字", 0.5, 1)]
     assert sorted(reasons(jobs, result)) == list(range(len(bad)))
+    jobs.load([(100, " 1.0e1", 1, "", 1, True)], database.writer(table, **lax)).ok()
+    assert database.rows(table)[1] == (100, 10, 1, "", 1, 1)
 
 
 @pytest.mark.parametrize("mode", ["insert", "insert ignore", "replace", "update"])
@@ -67,9 +70,9 @@ def test_no_write_mode_lets_mysql_alter_a_value(jobs, mysql, mode):
         (
             "money",
             {"1.500": "$1.50", "-$1,234.56": "-$1,234.56", 7: "$7.00"},
-            [1.005, "$1.005", "1,5", ""],
+            [1.005, "$1.005", "1,5", "$"],
         ),
-        ("money[]", {'{"$1,000.00",NULL,2}': '{"$1,000.00",NULL,$2.00}'}, ["{1,1.005}", '{""}']),
+        ("money[]", {'{"$1,000.00",NULL,2}': '{"$1,000.00",NULL,$2.00}'}, ["{1,1.005}", '{"$"}']),
         (
             "numeric(4,1)[]",
             {"{{1.20, NULL},{NaN,1e1}}": "{{1.2,NULL},{NaN,10.0}}", "[0:0]={1}": "[0:0]={1.0}"},
@@ -78,9 +81,11 @@ def test_no_write_mode_lets_mysql_alter_a_value(jobs, mysql, mode):
         ("numeric[]", {"{1.26}": "{1.26}", "{}": "{}"}, ["{x}"]),
     ],
 )
-def test_postgres_rounds_no_money_and_no_array_of_numbers(jobs, postgres, kind, good, bad):
+def test_without_rounding_postgres_rounds_no_money_and_no_array(jobs, postgres, kind, good, bad):
     table = postgres.create_table(f"id int, v {kind}")
-    result = jobs.load(list(enumerate([*good, *bad])), postgres.writer(table)).ok()
+    result = jobs.load(
+        list(enumerate([*good, *bad])), postgres.writer(table), common={"rounding": "never"}
+    ).ok()
     assert postgres.rows(table, "id, v::text") == list(enumerate(good.values()))
     assert result.report["dirty"] == len(bad)
 
@@ -104,12 +109,12 @@ def test_a_time_of_day_that_a_date_drops_is_counted(jobs, database):
     assert jobs.copy(reader, database.writer(table)).ok().report["counters"]["cutTimes"] == 1
 
 
-def test_a_finer_time_is_cut_and_counted(jobs, database):
+def test_a_finer_time_is_rounded_and_counted(jobs, database):
     table = database.create_table(
         "at " + ("datetime" if database.name == "mysql" else "timestamp(0)")
     )
     result = jobs.load([("2024-12-31 23:59:59.9",)], database.writer(table)).ok()
-    assert database.rows(table) == [(datetime(2024, 12, 31, 23, 59, 59),)]
+    assert database.rows(table) == [(datetime(2025, 1, 1),)]
     assert result.report["counters"]["cutTimes"] == 1
 
 
@@ -134,11 +139,11 @@ def test_emoji_arrive_or_their_row_is_dirty(jobs, mysql):
     assert "Incorrect string value" in reasons(jobs, result)[1]
 
 
-def test_only_null_asks_for_a_generated_key(jobs, mysql):
+def test_one_zero_among_other_keys_is_a_key(jobs, mysql):
     table = mysql.create_table("id int auto_increment primary key, name text")
     writer = mysql.writer(table, writeMode="replace")
     jobs.load([(0, "a"), (None, "b"), (None, "c")], writer).ok()
-    jobs.load([(0, "d"), (0, "e")], writer).failed("id: several rows have 0", "send NULL")
+    jobs.load([(0, "d"), (9, "e"), (0, "f")], writer).failed("id: several rows have 0", "send NULL")
     assert mysql.rows(table) == [(0, "a"), (1, "b"), (2, "c")]
 
 
@@ -182,7 +187,8 @@ def test_a_table_without_transactions_gets_no_row_twice(jobs, mysql):
     table = mysql.create_table("id int, name varchar(3)", options="ENGINE = MyISAM")
     result = jobs.load([(1, "a"), (2, "long"), (3, "c")], mysql.writer(table)).ok()
     assert (mysql.rows(table), result.report["dirty"]) == ([(1, "a"), (3, "c")], 1)
-    jobs.load([(4, "abc ")], mysql.writer(table)).failed("no transactions to undo")
+    table = mysql.create_table("name tinytext", options="ENGINE = MyISAM")
+    jobs.load([("x" * 255 + " ",)], mysql.writer(table)).failed("no transactions to undo")
 
 
 def test_statements_stay_below_max_allowed_packet(jobs, mysql):
@@ -241,8 +247,10 @@ def test_a_job_runs_as_a_step_of_a_flow(sluice, database, tmp_path):
     flow = tmp_path / "copy.flow.json"
     keys = {"name": "copy", "every": "1d", "start": "2019-05-01", "retries": 0}
     flow.write_text(json.dumps(keys | {"steps": [{"job": "copy.json"}]}))
-    result = sluice.call("flow", "run", flow, "--until", "2019-05-03").ok()
-    assert "keeps no record of runs" in result.output
+    sluice.call("flow", "run", flow, "--until", "2019-05-03").ok()
+    assert database.rows(table) == [(1,), (1,)]
+    (tmp_path / "sluice.flows" / "copy" / "state.json").unlink()
+    sluice.call("flow", "run", flow, "--until", "2019-05-03").ok()
     assert database.rows(table) == [(1,), (1,)]
 
 
@@ -320,7 +328,7 @@ def test_a_column_left_without_a_default_fails_mysql_at_once(jobs, mysql):
     ("scheme", "change", "words"),
     [
         ("mysql", {"writeMode": "upsert"}, "writeMode must be"),
-        ("postgresql", {"writeMode": "update"}, "writeMode must be insert"),
+        ("postgresql", {"writeMode": "replace"}, "writeMode must be insert"),
         ("mysql", {"column": ["id", "ID"]}, "names ID twice"),
         ("mysql", {"column": ["*", "id"]}, "must stand alone"),
         ("mysql", {"batchSize": 0}, "batchSize"),

@@ -207,16 +207,26 @@ static sl_status set_up_session(sl_db_connection *connection, sl_error *err)
 {
     const sl_db_url *url = connection->url;
     const sl_mysql_settings *settings = url->settings;
+    sl_mysql_connection *self = (sl_mysql_connection *)connection;
     SL_AUTO(sl_buffer_free) sl_buffer sql = {0};
     sl_buffer_append_text(&sql, "SET autocommit = 1");
     if (!url->for_writing && settings->streaming_seconds > 0)
         sl_buffer_printf(&sql, ", net_write_timeout = %" PRId64, settings->streaming_seconds);
-    if (settings->variables)
-        sl_buffer_printf(&sql, ", %s", settings->variables);
     SL_TRY_IN(sl_mysql_execute(connection, sl_buffer_text(&sql), err), err, "%s", sql.data);
-    for (size_t i = 0; i < url->session.count; i++)
+    SL_TRY(sl_mysql_set_zone(self, err));
+    if (settings->variables) {
+        const char *own = sl_arena_printf(&connection->arena, "SET %s", settings->variables);
+        SL_TRY_IN(sl_mysql_execute(connection, own, err), err, "%s", own);
+    }
+    bool chooses_zone = settings->variables && strcasestr(settings->variables, "time_zone");
+    for (size_t i = 0; i < url->session.count; i++) {
         SL_TRY_IN(sl_mysql_execute(connection, url->session.items[i], err), err, "session: %s",
                   url->session.items[i]);
+        chooses_zone = chooses_zone || strcasestr(url->session.items[i], "time_zone");
+    }
+    self->lacks_zone = self->lacks_zone && !chooses_zone;
+    if (settings->variables || url->session.count > 0)
+        SL_TRY(sl_mysql_learn_zone(self, err));
     sql.size = 0;
     sl_buffer_append_text(&sql, "SET NAMES utf8mb4");
     if (settings->collation)

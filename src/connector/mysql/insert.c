@@ -4,15 +4,15 @@
 #include <stdlib.h>
 #include <strings.h>
 
-#include "base/text.h"
-#include "batch/number.h"
 #include "connector/rdbms/options.h"
 #include "mysql_driver.h"
 
-/* Strict, with backslashes as the rows use them, and a 0 that stays 0 in an AUTO_INCREMENT. */
-#define EXACT_MODE                                                            \
-    "SET sql_mode = CONCAT(REPLACE(@@sql_mode, 'NO_BACKSLASH_ESCAPES', ''), " \
-    "',STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO'), sql_notes = 1, autocommit = 0"
+/* Backslashes are as the rows use them, and a 0 stays 0 in an AUTO_INCREMENT. A zero date comes
+ * only from a source that holds one. Where the session is not strict, its warnings are judged. */
+#define EXACT_MODE                                                                           \
+    "SET sql_mode = CONCAT(REPLACE(REPLACE(REPLACE(REPLACE(@@sql_mode, 'TRADITIONAL', ''), " \
+    "'NO_BACKSLASH_ESCAPES', ''), 'NO_ZERO_DATE', ''), 'NO_ZERO_IN_DATE', ''), "             \
+    "',NO_AUTO_VALUE_ON_ZERO%s'), sql_notes = 1, autocommit = 0"
 
 enum { PACKET_OVERHEAD = 16 };
 
@@ -42,36 +42,19 @@ static sl_status check_statement(sl_mysql_connection *self, size_t columns, sl_e
     return sl_mysql_describe(&self->base, sl_buffer_text(&sql), err);
 }
 
-static const char *quoted(sl_mysql_connection *self, const char *text)
-{
-    char *escaped = sl_arena_alloc(&self->base.arena, 2 * strlen(text) + 1, 1);
-    mysql_real_escape_string(self->mysql, escaped, text, strlen(text));
-    return sl_arena_printf(&self->base.arena, "'%s'", escaped);
-}
-
-/* The job's name for the table is SQL; a result's metadata has the plain one. */
-static sl_status learn_limits(sl_mysql_connection *self, const sl_db_target *target, sl_error *err)
+static sl_status set_up_session(sl_mysql_connection *self, sl_error *err)
 {
     sl_db_connection *base = &self->base;
-    const char *probe = sl_arena_printf(&base->arena, "SELECT %s FROM %s LIMIT 0",
-                                        target->columns.items[0], target->table);
-    MYSQL_RES *empty =
-        mysql_query(self->mysql, probe) == 0 ? mysql_store_result(self->mysql) : NULL;
-    if (!empty)
-        return sl_mysql_fail(self, err);
-    const MYSQL_FIELD *field = mysql_fetch_field_direct(empty, 0);
-    const char *sql = sl_arena_printf(
-        &base->arena,
-        "SELECT @@max_allowed_packet, COUNT(*) FROM information_schema.tables JOIN "
-        "information_schema.engines USING (engine) WHERE transactions = 'NO' AND table_schema = %s "
-        "AND table_name = %s",
-        quoted(self, field->db), quoted(self, field->org_table));
-    mysql_free_result(empty);
+    /* Without a transaction, a row that the server has altered could not be taken back. */
+    const char *strict = self->transactional || self->may_alter ? "" : ",STRICT_ALL_TABLES";
+    SL_TRY(sl_mysql_execute(base, sl_arena_printf(&base->arena, EXACT_MODE, strict), err));
+    if (base->zone)
+        SL_TRY(sl_mysql_fix_offset(self, err));
     const char **values = NULL;
-    SL_TRY(sl_db_query_row(base, sql, &values, err));
+    SL_TRY(sl_db_query_row(base, "SELECT @@max_allowed_packet, @@sql_mode", &values, err));
     const size_t overhead = self->head_size + strlen(self->tail) + PACKET_OVERHEAD;
     base->max_bytes = SL_MAX(strtoull(values[0], NULL, 10), overhead) - overhead;
-    self->transactional = strcmp(values[1], "0") == 0;
+    self->is_strict = strstr(values[1], "STRICT_");
     if (!self->transactional)
         base->max_rows = 1;
     return SL_OK;
@@ -82,11 +65,11 @@ static sl_status learn_members(sl_mysql_connection *self, const sl_db_target *ta
 {
     for (size_t i = 0; i < target->columns.count; i++) {
         sl_db_column *column = &target->described[i];
-        if (!column->check)
+        if (column->fit != sl_mysql_fit_member)
             continue;
         const char *sql =
             sl_arena_printf(&self->base.arena, "SHOW COLUMNS FROM %s WHERE Field = %s",
-                            target->table, quoted(self, column->name));
+                            target->table, sl_mysql_quote(&self->base, column->name));
         const char **values = NULL;
         SL_TRY(sl_db_query_row(&self->base, sql, &values, err));
         column->detail = values[1] ? values[1] : "";
@@ -94,38 +77,30 @@ static sl_status learn_members(sl_mysql_connection *self, const sl_db_target *ta
     return SL_OK;
 }
 
-/* A quote within a member is doubled, so it never stands alone beside a comma. */
-static bool has_member(const char *type, sl_bytes text)
+const char *sl_mysql_cascade_query(sl_db_connection *connection, const sl_db_table_facts *table)
 {
-    for (const char *at = type; (at = strpbrk(at, "(,")); at++)
-        if (at[1] == '\'' && strncmp(at + 2, text.data, text.size) == 0 &&
-            at[2 + text.size] == '\'' && at[3 + text.size] != '\'')
-            return true;
-    return false;
-}
-
-/* The server takes a whole number that is no member for a position, or in a SET for bits. */
-sl_status sl_mysql_check_member(const sl_db_column *column, sl_bytes text, sl_error *err)
-{
-    sl_number number;
-    if (!sl_number_scan(sl_trim(text), &number) || !number.plain ||
-        (!memchr(text.data, 0, text.size) && has_member(column->detail, text)))
-        return SL_OK;
-    return SL_FAIL(err, SL_DATA, "\"%s\" is no member of %.200s; send the member, not its position",
-                   sl_excerpt_of(text).text, column->detail);
+    return sl_arena_printf(
+        &connection->arena,
+        "SELECT table_name FROM information_schema.referential_constraints WHERE "
+        "unique_constraint_schema = %s AND referenced_table_name = %s AND "
+        "delete_rule NOT IN ('RESTRICT', 'NO ACTION') AND NOT (constraint_schema "
+        "= unique_constraint_schema AND table_name = referenced_table_name) "
+        "LIMIT 1",
+        sl_mysql_quote(connection, table->schema), sl_mysql_quote(connection, table->name));
 }
 
 sl_status sl_mysql_open_target(sl_db_connection *connection, const sl_db_target *target,
                                sl_error *err)
 {
     sl_mysql_connection *self = (sl_mysql_connection *)connection;
-    SL_TRY(sl_mysql_execute(connection, EXACT_MODE, err));
+    self->transactional = target->facts.transactional;
+    self->may_alter = target->server_may_alter;
     set_statement(self, target);
+    SL_TRY(set_up_session(self, err));
     SL_TRY(check_statement(self, target->columns.count, err));
-    SL_TRY(learn_limits(self, target, err));
     SL_TRY(learn_members(self, target, err));
     /* Or the table would stay locked against changes to its definition. */
-    return sl_mysql_execute(connection, "COMMIT", err);
+    return connection->in_transaction ? SL_OK : sl_mysql_execute(connection, "COMMIT", err);
 }
 
 sl_status sl_mysql_send(sl_db_connection *connection, sl_bytes rows, sl_error *err)
@@ -141,9 +116,18 @@ static bool is_about_the_statement(long code)
            code == ER_BINLOG_UNSAFE_STATEMENT || code == ER_SIGNAL_WARN;
 }
 
+/* After any other warning the row is left out, as for a foreign key under IGNORE. */
+static bool is_about_a_value(long code)
+{
+    return code == WARN_DATA_TRUNCATED || code == ER_DATA_TOO_LONG ||
+           code == ER_WARN_DATA_OUT_OF_RANGE || code == ER_TRUNCATED_WRONG_VALUE ||
+           code == ER_TRUNCATED_WRONG_VALUE_FOR_FIELD || code == ER_BAD_NULL_ERROR ||
+           code == ER_WARN_NULL_TO_NOTNULL;
+}
+
 /* Even strict mode cuts trailing spaces with only a note, and IGNORE makes all errors warnings.
  * The server keeps only so many, and then the rows must come in smaller statements. */
-static sl_status judge_warnings(sl_mysql_connection *self, bool one_row, int64_t *ignored,
+static sl_status judge_warnings(sl_mysql_connection *self, bool one_row, sl_db_counts *counts,
                                 sl_error *err)
 {
     unsigned unseen = mysql_warning_count(self->mysql);
@@ -156,11 +140,18 @@ static sl_status judge_warnings(sl_mysql_connection *self, bool one_row, int64_t
     sl_status status = SL_OK;
     for (MYSQL_ROW row = NULL; status == SL_OK && (row = mysql_fetch_row(warnings)); unseen--) {
         const long code = strtol(row[1], NULL, 10);
+        /* A lenient session asks for a column's implicit default, and no value is changed. */
+        if (is_about_the_statement(code) || (code == ER_NO_DEFAULT_FOR_FIELD && !self->is_strict))
+            continue;
         if (code == ER_DUP_ENTRY)
-            (*ignored)++;
-        else if (!is_about_the_statement(code))
-            status = SL_FAIL(err, code == ER_NO_DEFAULT_FOR_FIELD ? SL_CONFIG : SL_DATA,
-                             "%s (warning %ld)", row[2], code);
+            counts->ignored++;
+        else if (self->may_alter && is_about_a_value(code))
+            counts->altered++;
+        else
+            status =
+                SL_FAIL(err, code == ER_NO_DEFAULT_FOR_FIELD ? SL_CONFIG : SL_DATA,
+                        "%s (warning %ld)%s", row[2], code,
+                        is_about_a_value(code) ? "; common.column.serverMayAlter allows that" : "");
     }
     mysql_free_result(warnings);
     if (status == SL_OK && unseen > 0 && !one_row)
@@ -170,7 +161,7 @@ static sl_status judge_warnings(sl_mysql_connection *self, bool one_row, int64_t
 
 static sl_status roll_back(sl_mysql_connection *self, sl_status cause, sl_error *err)
 {
-    if (cause != SL_DATA && cause != SL_TRANSIENT)
+    if (self->base.in_transaction || (cause != SL_DATA && cause != SL_TRANSIENT))
         return cause;
     if (mysql_rollback(self->mysql) != 0)
         return sl_mysql_fail(self, err);
@@ -182,7 +173,7 @@ static sl_status roll_back(sl_mysql_connection *self, sl_status cause, sl_error 
     return cause;
 }
 
-sl_status sl_mysql_commit(sl_db_connection *connection, int64_t *ignored, sl_error *err)
+sl_status sl_mysql_commit(sl_db_connection *connection, sl_db_counts *counts, sl_error *err)
 {
     sl_mysql_connection *self = (sl_mysql_connection *)connection;
     self->insert.size--; /* The last row's comma. */
@@ -194,13 +185,13 @@ sl_status sl_mysql_commit(sl_db_connection *connection, int64_t *ignored, sl_err
 
     const bool stored = mysql_affected_rows(self->mysql) > 0;
     /* Only a statement of several rows has a summary. */
-    const sl_status status = judge_warnings(self, !mysql_info(self->mysql), ignored, err);
+    const sl_status status = judge_warnings(self, !mysql_info(self->mysql), counts, err);
     if (status == SL_DATA && stored && !self->transactional)
         return SL_FAIL(err, SL_IO,
                        "the server altered a row, and the table has no transactions to undo that: "
                        "%s",
                        err->message);
-    if (status != SL_OK)
+    if (status != SL_OK || connection->in_transaction)
         return roll_back(self, status, err);
     return mysql_commit(self->mysql) == 0 ? SL_OK : roll_back(self, sl_mysql_fail(self, err), err);
 }

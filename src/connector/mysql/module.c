@@ -8,6 +8,9 @@ static const sl_db_syntax syntax = {
     .row_end = "),",
     .null = "NULL",
     .bytes_prefix = "_binary",
+    .long_text_type = "LONGTEXT",
+    .table_options = " ENGINE = InnoDB DEFAULT CHARSET = utf8mb4",
+    .has_zero_dates = true,
     .separator = ',',
     .quote = '\'',
     .name_quote = '`',
@@ -22,14 +25,20 @@ const sl_db_driver sl_mysql_driver = {
     .default_port = "3306",
     .connection_size = sizeof(sl_mysql_connection),
     .syntax = &syntax,
+    .has_tables_without_snapshots = true,
     .configure = sl_mysql_configure,
     .connect = sl_mysql_connect,
     .disconnect = sl_mysql_disconnect,
     .describe = sl_mysql_describe,
     .execute = sl_mysql_execute,
     .query = sl_mysql_query,
+    .query_exactly = sl_mysql_query_exactly,
     .fetch = sl_mysql_fetch,
     .check_replica = sl_mysql_check_replica,
+    .quote = sl_mysql_quote,
+    .inspect = sl_mysql_inspect,
+    .share_snapshot = sl_mysql_share_snapshot,
+    .cascade_query = sl_mysql_cascade_query,
     .open_target = sl_mysql_open_target,
     .send = sl_mysql_send,
     .commit = sl_mysql_commit,
@@ -47,8 +56,8 @@ static const sl_option reader_rows[] = {
      .help = "Pass over a jdbcUrl whose replica has stopped, or has not reached today."},
     {.name = "zeroDates",
      SL_ENUM(sl_db_options, zero_dates, zero_date_policies),
-     .fallback = "null",
-     .help = "What becomes of a date whose month or day is 0."},
+     .help = "What becomes of every date whose month or day is 0. By default text and MySQL keep "
+             "it; elsewhere 0000-00-00 is NULL, and 1987-06-00 dirty."},
     {.name = "fetchSize", .kind = SL_OPTION_IGNORED, .help = "MySQL's rows are always streamed."},
 };
 
@@ -57,7 +66,8 @@ static const sl_option writer_rows[] = {
     {.name = "writeMode",
      SL_STRING(sl_db_options, write_mode),
      .fallback = "insert",
-     .help = "`insert`, `insert ignore`, `replace`, or `update` for ON DUPLICATE KEY UPDATE."},
+     .help = "`insert`, `insert ignore`, `replace`, `update` for ON DUPLICATE KEY UPDATE, or "
+             "`overwrite`, which replaces all the table's rows at once."},
     {.name = "session",
      SL_STRINGS(sl_db_options, session),
      .help = "Statements to run on each connection that writes rows."},
@@ -73,12 +83,10 @@ static sl_status configure_reader(const sl_job_context *context, const void *opt
     return sl_db_reader_configure(&sl_mysql_driver, context, options, job, err);
 }
 
-static bool is_write_mode(const char *text)
+static bool starts_with(const char *text, const char *word)
 {
-    sl_cursor mode = sl_cursor_of(sl_trim(sl_bytes_of(text)));
-    return mode.at == mode.end || sl_take_word(&mode, sl_bytes_of("insert")) ||
-           sl_take_word(&mode, sl_bytes_of("replace")) ||
-           sl_take_word(&mode, sl_bytes_of("update"));
+    sl_cursor mode = sl_cursor_of(sl_bytes_of(text));
+    return sl_take_word(&mode, sl_bytes_of(word));
 }
 
 static sl_status configure_writer(const sl_job_context *context, const void *options,
@@ -87,12 +95,16 @@ static sl_status configure_writer(const sl_job_context *context, const void *opt
 {
     (void)offered;
     *schema = NULL;
-    const char *mode = ((const sl_db_options *)options)->write_mode;
-    if (!is_write_mode(mode))
+    const char *given = ((const sl_db_options *)options)->write_mode;
+    const char *text = sl_db_is_overwrite(given) ? "" : sl_db_clean_sql(context->arena, given);
+    const bool replaces = starts_with(text, "replace") || starts_with(text, "update");
+    if (*text && !replaces && !starts_with(text, "insert"))
         return SL_FAIL(err, SL_CONFIG,
-                       "writeMode must be insert, insert ignore, replace or update, not \"%s\"",
-                       mode);
-    return sl_db_writer_configure(&sl_mysql_driver, context, options, job, err);
+                       "writeMode must be insert, insert ignore, replace, update or overwrite, not "
+                       "\"%s\"",
+                       given);
+    const sl_db_write_mode mode = {text, .by_key = replaces || strcasestr(text, "ignore")};
+    return sl_db_writer_configure(&sl_mysql_driver, context, options, mode, job, err);
 }
 
 static const sl_reader reader = {

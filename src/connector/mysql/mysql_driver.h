@@ -34,6 +34,7 @@ typedef struct sl_mysql_connection {
     sl_db_connection base;
     MYSQL *mysql;
     MYSQL_RES *result; /* While it has rows. */
+    bool lacks_zone;   /* An offset stands in for the job's zone, whose clocks change. */
 
     /* While connecting. */
     const char *host;
@@ -44,7 +45,7 @@ typedef struct sl_mysql_connection {
     sl_buffer insert;
     size_t head_size;
     const char *tail;
-    bool transactional;
+    bool transactional, is_strict, may_alter;
 } sl_mysql_connection;
 
 extern const sl_db_driver sl_mysql_driver;
@@ -58,7 +59,28 @@ sl_status sl_mysql_connect(sl_db_connection *connection, const sl_db_address *ad
                            sl_error *err);
 void sl_mysql_disconnect(sl_db_connection *connection);
 
+/* zone.c */
+/* Before the job's own session statements, and after them. */
+sl_status sl_mysql_set_zone(sl_mysql_connection *self, sl_error *err);
+sl_status sl_mysql_learn_zone(sl_mysql_connection *self, sl_error *err);
+/* Replaces the session's zone by its present offset, in which no clock time occurs twice. */
+sl_status sl_mysql_fix_offset(sl_mysql_connection *self, sl_error *err);
+
+/* reading.c */
+sl_status sl_mysql_query_exactly(sl_db_connection *connection, const char *sql, sl_error *err);
+sl_status sl_mysql_share_snapshot(sl_db_connection *const *connections, size_t count,
+                                  sl_strings tables, sl_error *err);
+
+/* values.c. Each is a column's `fit`. */
+sl_status sl_mysql_fit_member(struct sl_db_encoder *encoder, const sl_db_column *column,
+                              sl_bytes *text, sl_error *err);
+sl_status sl_mysql_fit_json(struct sl_db_encoder *encoder, const sl_db_column *column,
+                            sl_bytes *text, sl_error *err);
+
 /* statement.c */
+const char *sl_mysql_quote(sl_db_connection *connection, const char *text);
+sl_status sl_mysql_inspect(sl_db_connection *connection, const char *table, const char *column,
+                           sl_db_table_facts *facts, sl_error *err);
 /* The library's last error, with its class. */
 sl_status sl_mysql_fail(sl_mysql_connection *self, sl_error *err);
 sl_status sl_mysql_describe(sl_db_connection *connection, const char *sql, sl_error *err);
@@ -68,11 +90,10 @@ sl_status sl_mysql_fetch(sl_db_connection *connection, bool *found, sl_error *er
 sl_status sl_mysql_check_replica(sl_db_connection *connection, sl_error *err);
 
 /* insert.c */
-/* The `check` of an ENUM or a SET. */
-sl_status sl_mysql_check_member(const sl_db_column *column, sl_bytes text, sl_error *err);
+const char *sl_mysql_cascade_query(sl_db_connection *connection, const sl_db_table_facts *table);
 sl_status sl_mysql_open_target(sl_db_connection *connection, const sl_db_target *target,
                                sl_error *err);
 sl_status sl_mysql_send(sl_db_connection *connection, sl_bytes rows, sl_error *err);
-sl_status sl_mysql_commit(sl_db_connection *connection, int64_t *ignored, sl_error *err);
+sl_status sl_mysql_commit(sl_db_connection *connection, sl_db_counts *counts, sl_error *err);
 
 #endif

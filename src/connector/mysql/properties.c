@@ -45,20 +45,25 @@ static sl_status take_tls(sl_db_url *url, sl_mysql_settings *settings, sl_error 
 
     int mode = -1;
     SL_TRY(sl_db_url_take_choice(url, "sslMode", modes, &mode, err));
-    if (mode >= 0) {
-        settings->tls = (sl_mysql_tls_mode)mode;
-        return SL_OK;
-    }
+    const bool has_store = settings->trusted.path;
     bool use = true;
     bool require = false;
-    bool verify = settings->trusted.path;
-    SL_TRY(sl_db_url_take_bool(url, "useSSL", &use, err));
-    SL_TRY(sl_db_url_take_bool(url, "requireSSL", &require, err));
-    SL_TRY(sl_db_url_take_bool(url, "verifyServerCertificate", &verify, err));
-    settings->tls = !use      ? SL_MYSQL_TLS_DISABLED
-                    : verify  ? SL_MYSQL_TLS_VERIFY_CA
-                    : require ? SL_MYSQL_TLS_REQUIRED
-                              : SL_MYSQL_TLS_PREFERRED;
+    bool verify = has_store;
+    if (mode < 0) {
+        SL_TRY(sl_db_url_take_bool(url, "useSSL", &use, err));
+        SL_TRY(sl_db_url_take_bool(url, "requireSSL", &require, err));
+        SL_TRY(sl_db_url_take_bool(url, "verifyServerCertificate", &verify, err));
+        mode = !use      ? SL_MYSQL_TLS_DISABLED
+               : verify  ? SL_MYSQL_TLS_VERIFY_CA
+               : require ? SL_MYSQL_TLS_REQUIRED
+                         : SL_MYSQL_TLS_PREFERRED;
+    }
+    if (has_store && (mode == SL_MYSQL_TLS_DISABLED || !verify))
+        return SL_FAIL(
+            err, SL_CONFIG,
+            "trustCertificateKeyStoreUrl asks for verified TLS, which sslMode, useSSL or "
+            "verifyServerCertificate turns off; remove one of the two");
+    settings->tls = (sl_mysql_tls_mode)(has_store ? SL_MAX(mode, SL_MYSQL_TLS_VERIFY_CA) : mode);
     return SL_OK;
 }
 
@@ -91,11 +96,10 @@ static sl_status take_zone(sl_arena *arena, sl_db_url *url, sl_error *err)
     }
     const int64_t now = sl_now().seconds;
     if (status != SL_OK || sl_zone_offset(zone, now) != sl_zone_offset(url->job_zone, now))
-        sl_log_ignored(
-            SL_LOG_WARN,
-            "%s: serverTimezone has no effect without useTimezone=true: the server's times are "
-            "taken as those of the job's zone, %s",
-            url->key, sl_zone_name(url->job_zone));
+        sl_log_ignored(SL_LOG_WARN,
+                       "%s: serverTimezone has no effect without useTimezone=true: a DATETIME is "
+                       "taken as a time of the job's zone, %s",
+                       url->key, sl_zone_name(url->job_zone));
     return SL_OK;
 }
 

@@ -4,7 +4,7 @@
 
 #include "mysql_driver.h"
 
-enum { BINARY_CHARSET = 63, FLOATING_SCALE = 31 };
+enum { BINARY_CHARSET = 63, UTF8_BYTES = 4, FLOATING_SCALE = 31 };
 /* Of MySQL alone, so the library has no names for them. */
 enum {
     ER_CHECK_VIOLATED = 3819,
@@ -49,6 +49,7 @@ static sl_status fail(sl_db_connection *connection, unsigned number, const char 
 {
     const sl_status status = classify(number, state);
     connection->syntax_error = number == ER_PARSE_ERROR;
+    connection->missing_table = number == ER_NO_SUCH_TABLE;
     const bool lost = status == SL_IO && !((sl_mysql_connection *)connection)->host;
     return SL_FAIL(err, status, "%s%s (error %u)", lost ? "the connection is lost: " : "", message,
                    number);
@@ -68,7 +69,26 @@ static sl_db_column integer_column(const MYSQL_FIELD *field)
     const sl_type type = !is_wide                                            ? SL_TYPE_INT32
                          : is_unsigned && field->type == MYSQL_TYPE_LONGLONG ? SL_TYPE_UINT64
                                                                              : SL_TYPE_INT64;
-    return (sl_db_column){.kind = SL_DB_INTEGER, .integer_type = type};
+    const int bits = field->type == MYSQL_TYPE_TINY    ? 8
+                     : field->type == MYSQL_TYPE_SHORT ? 16
+                     : field->type == MYSQL_TYPE_INT24 ? 24
+                     : field->type == MYSQL_TYPE_LONG  ? 32
+                                                       : 64;
+    return (sl_db_column){
+        .kind = SL_DB_INTEGER, .integer_type = type, .size = is_unsigned ? bits : bits - 1};
+}
+
+static sl_db_column text_column(const MYSQL_FIELD *field)
+{
+    if (field->charsetnr == BINARY_CHARSET)
+        return (sl_db_column){.kind = SL_DB_BYTES};
+    if (field->flags & (ENUM_FLAG | SET_FLAG))
+        return (sl_db_column){.kind = SL_DB_TEXT, .fit = sl_mysql_fit_member};
+    /* A TEXT's limit is in bytes of its own character set, which only the server can count. */
+    const bool has_length =
+        field->type == MYSQL_TYPE_STRING || field->type == MYSQL_TYPE_VAR_STRING;
+    return (sl_db_column){.kind = SL_DB_TEXT,
+                          .size = has_length ? (int)(field->length / UTF8_BYTES) : 0};
 }
 
 static sl_db_column column_of(const MYSQL_FIELD *field)
@@ -96,18 +116,19 @@ static sl_db_column column_of(const MYSQL_FIELD *field)
     case MYSQL_TYPE_DOUBLE:
         return (sl_db_column){.kind = SL_DB_DOUBLE, .scale = scale};
     case MYSQL_TYPE_DATE:
-        return (sl_db_column){.kind = SL_DB_DATE};
+        return (sl_db_column){.kind = SL_DB_DATE, .is_wider_as_text = true};
     case MYSQL_TYPE_TIME:
-        return (sl_db_column){.kind = SL_DB_TIME, .scale = scale};
+        return (sl_db_column){.kind = SL_DB_TIME, .scale = scale, .is_wider_as_text = true};
     case MYSQL_TYPE_DATETIME:
+        return (sl_db_column){.kind = SL_DB_DATETIME, .scale = scale, .is_wider_as_text = true};
     case MYSQL_TYPE_TIMESTAMP:
-        return (sl_db_column){.kind = SL_DB_DATETIME, .scale = scale};
+        return (sl_db_column){.kind = SL_DB_INSTANT, .scale = scale, .is_wider_as_text = true};
     case MYSQL_TYPE_JSON:
+        return (sl_db_column){.kind = SL_DB_JSON, .fit = sl_mysql_fit_json};
     case MYSQL_TYPE_NULL:
         return (sl_db_column){.kind = SL_DB_OTHER};
     default:
-        return (sl_db_column){.kind =
-                                  field->charsetnr == BINARY_CHARSET ? SL_DB_BYTES : SL_DB_TEXT};
+        return text_column(field);
     }
 }
 
@@ -119,8 +140,6 @@ static void set_columns(sl_db_connection *connection, MYSQL_RES *result)
         connection->columns[i] = column_of(field);
         connection->columns[i].computed = field->org_table_length == 0;
         connection->columns[i].auto_increment = field->flags & AUTO_INCREMENT_FLAG;
-        if (field->flags & (ENUM_FLAG | SET_FLAG))
-            connection->columns[i].check = sl_mysql_check_member;
         connection->columns[i].name = sl_arena_copy(&connection->arena, sl_bytes_of(field->name));
     }
 }
@@ -193,6 +212,40 @@ sl_status sl_mysql_fetch(sl_db_connection *connection, bool *found, sl_error *er
     mysql_free_result(self->result);
     self->result = NULL;
     return skip_results(self, false, err);
+}
+
+const char *sl_mysql_quote(sl_db_connection *connection, const char *text)
+{
+    char *escaped = sl_arena_alloc(&connection->arena, 2 * strlen(text) + 1, 1);
+    mysql_real_escape_string(((sl_mysql_connection *)connection)->mysql, escaped, text,
+                             strlen(text));
+    return sl_arena_printf(&connection->arena, "'%s'", escaped);
+}
+
+/* The job's name for the table is SQL; a result's metadata has the plain one. */
+sl_status sl_mysql_inspect(sl_db_connection *connection, const char *table, const char *column,
+                           sl_db_table_facts *facts, sl_error *err)
+{
+    sl_mysql_connection *self = (sl_mysql_connection *)connection;
+    sl_arena *arena = &connection->arena;
+    const char *probe = sl_arena_printf(arena, "SELECT %s FROM %s LIMIT 0", column, table);
+    MYSQL_RES *empty =
+        mysql_query(self->mysql, probe) == 0 ? mysql_store_result(self->mysql) : NULL;
+    if (!empty)
+        return sl_mysql_fail(self, err);
+    const MYSQL_FIELD *field = mysql_fetch_field_direct(empty, 0);
+    facts->schema = sl_arena_copy(arena, sl_bytes_of(field->db));
+    facts->name = sl_arena_copy(arena, sl_bytes_of(field->org_table));
+    mysql_free_result(empty);
+    const char *sql = sl_arena_printf(
+        arena,
+        "SELECT COUNT(*) FROM information_schema.tables JOIN information_schema.engines USING "
+        "(engine) WHERE transactions = 'NO' AND table_schema = %s AND table_name = %s",
+        sl_mysql_quote(connection, facts->schema), sl_mysql_quote(connection, facts->name));
+    const char **count = NULL;
+    SL_TRY(sl_db_query_row(connection, sql, &count, err));
+    facts->transactional = strcmp(count[0], "0") == 0;
+    return SL_OK;
 }
 
 /* The names of a replica's columns changed in MySQL 8, and their places did not. */

@@ -11,7 +11,9 @@ static const sl_property defaults[] = {
     {"tcpKeepAlive", "true"},
 };
 
-static sl_status take_tls_mode(sl_db_url *url, const char **mode, sl_error *err)
+/* To name an authority is to ask that it be checked, which libpq does only in some modes. */
+static sl_status take_tls_mode(sl_db_url *url, const char *authority, const char **mode,
+                               sl_error *err)
 {
     static const char *const modes[] = {"disable",   "allow",       "prefer", "require",
                                         "verify-ca", "verify-full", NULL};
@@ -24,6 +26,13 @@ static sl_status take_tls_mode(sl_db_url *url, const char **mode, sl_error *err)
     SL_TRY(sl_db_url_take_choice(url, "sslfactory", factories, &unchecked, err));
     SL_TRY(sl_db_url_take_choice(url, "sslmode", modes, &choice, err));
     *mode = choice >= 0 ? modes[choice] : !ssl ? "prefer" : unchecked ? "require" : "verify-full";
+    if (!authority || strcmp(*mode, "verify-full") == 0)
+        return SL_OK;
+    if (strcmp(*mode, "disable") == 0)
+        return SL_FAIL(err, SL_CONFIG,
+                       "sslrootcert asks for verified TLS, which sslmode=disable turns off; remove "
+                       "one of the two");
+    *mode = strcmp(authority, "system") == 0 ? "verify-full" : "verify-ca";
     return SL_OK;
 }
 
@@ -55,7 +64,8 @@ sl_status sl_pg_configure(sl_arena *arena, sl_db_url *url, sl_error *err)
     SL_TRY(sl_db_url_take_count(url, "socketTimeout", 1000, &url->socket_millis, err));
     const char *tls_mode = NULL;
     const char *server_type = NULL;
-    SL_TRY(take_tls_mode(url, &tls_mode, err));
+    const char *authority = sl_db_url_take(url, "sslrootcert");
+    SL_TRY(take_tls_mode(url, authority, &tls_mode, err));
     SL_TRY(take_server_type(url, &server_type, err));
     const sl_property keywords[] = {
         {"user", url->user},
@@ -64,7 +74,7 @@ sl_status sl_pg_configure(sl_arena *arena, sl_db_url *url, sl_error *err)
         {"client_encoding", "UTF8"},
         {"gssencmode", "disable"},
         {"sslmode", tls_mode},
-        {"sslrootcert", sl_db_url_take(url, "sslrootcert")},
+        {"sslrootcert", authority},
         {"sslcert", sl_db_url_take(url, "sslcert")},
         {"sslkey", sl_db_url_take(url, "sslkey")},
         /* Without one, OpenSSL would ask on the terminal. */
@@ -125,7 +135,7 @@ static const char *zone_setting(sl_pg_connection *self)
     const sl_zone *zone = self->base.url->job_zone;
     const char *name = sl_zone_name(zone);
     if (strchr(name, '/') || (strlen(name) > 1 && !strpbrk(name, "+-")))
-        return sl_pg_quote(self, name);
+        return sl_pg_quote(&self->base, name);
     return sl_arena_printf(&self->base.arena, "INTERVAL '%d seconds'", sl_zone_offset(zone, 0));
 }
 
@@ -142,7 +152,7 @@ static sl_status set_up_session(sl_pg_connection *self, sl_error *err)
                      zone_setting(self));
     if (search_path)
         sl_buffer_printf(&sql, "; SELECT set_config('search_path', %s, false)",
-                         sl_pg_quote(self, search_path));
+                         sl_pg_quote(&self->base, search_path));
     /* Any other database knows what its text is, and converts it. */
     if (url->raw_text && stored && strcmp(stored, "SQL_ASCII") == 0)
         sl_buffer_append_text(&sql, "; SET client_encoding = SQL_ASCII");

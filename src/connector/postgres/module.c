@@ -9,6 +9,9 @@ static const sl_db_syntax syntax = {
     .row_end = "\n",
     .null = "\\N",
     .bytes_prefix = "\\\\x",
+    .utc_suffix = "+00",
+    .long_text_type = "TEXT",
+    .table_options = "",
     .separator = '\t',
     .name_quote = '"',
     .hex_bytes = true,
@@ -28,7 +31,12 @@ static const sl_db_driver driver = {
     .describe = sl_pg_describe,
     .execute = sl_pg_execute,
     .query = sl_pg_query,
+    .query_exactly = sl_pg_query_exactly,
     .fetch = sl_pg_fetch,
+    .quote = sl_pg_quote,
+    .inspect = sl_pg_inspect,
+    .share_snapshot = sl_pg_share_snapshot,
+    .cascade_query = sl_pg_cascade_query,
     .open_target = sl_pg_open_target,
     .send = sl_pg_send,
     .commit = sl_pg_commit,
@@ -51,7 +59,12 @@ static const sl_option reader_rows[] = {
 
 static const sl_option writer_rows[] = {
     SL_DB_WRITER_OPTIONS("65536"),
-    {.name = "writeMode", SL_STRING(sl_db_options, write_mode), .help = "Only `insert`."},
+    {.name = "writeMode",
+     SL_STRING(sl_db_options, write_mode),
+     .fallback = "insert",
+     .help = "`insert`; `update`, which inserts or updates by the primary key, or as "
+             "`update(a, b)` by a unique index; or `overwrite`, which replaces all the table's "
+             "rows at once."},
     {.name = "session", .kind = SL_OPTION_IGNORED, .help = NO_SESSION},
 };
 
@@ -65,20 +78,30 @@ static sl_status configure_reader(const sl_job_context *context, const void *opt
     return sl_db_reader_configure(&driver, context, options, job, err);
 }
 
+static bool is_update(const char *mode)
+{
+    sl_cursor text = sl_cursor_of(sl_bytes_of(mode));
+    if (!sl_take_word(&text, sl_bytes_of("update")) && !sl_take_word(&text, sl_bytes_of("upsert")))
+        return false;
+    const sl_bytes key = sl_trim(sl_cursor_rest(&text));
+    return key.size == 0 || (key.size > 2 && key.data[0] == '(' && key.data[key.size - 1] == ')');
+}
+
 static sl_status configure_writer(const sl_job_context *context, const void *options,
                                   const sl_field *offered, void **job, const sl_field **schema,
                                   sl_error *err)
 {
     (void)offered;
     *schema = NULL;
-    const char *mode =
+    const char *text =
         sl_db_clean_sql(context->arena, ((const sl_db_options *)options)->write_mode);
-    if (*mode && !sl_is_word(sl_bytes_of(mode), "insert"))
+    const bool updates = is_update(text);
+    if (*text && !updates && !sl_is_word(sl_bytes_of(text), "insert") && !sl_db_is_overwrite(text))
         return SL_FAIL(err, SL_CONFIG,
-                       "writeMode must be insert, not \"%s\"; to update rows, fill another table "
-                       "and merge it in postSql",
-                       mode);
-    return sl_db_writer_configure(&driver, context, options, job, err);
+                       "writeMode must be insert, update, update(a, b) or overwrite, not \"%s\"",
+                       text);
+    const sl_db_write_mode mode = {updates ? text : "", .by_key = updates};
+    return sl_db_writer_configure(&driver, context, options, mode, job, err);
 }
 
 static const sl_reader reader = {

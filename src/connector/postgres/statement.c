@@ -3,33 +3,6 @@
 #include "base/text.h"
 #include "postgres_driver.h"
 
-/* From pg_type; these never change. */
-enum {
-    BOOL_OID = 16,
-    BYTEA_OID = 17,
-    CHAR_OID = 18,
-    NAME_OID = 19,
-    INT8_OID = 20,
-    INT2_OID = 21,
-    INT4_OID = 23,
-    TEXT_OID = 25,
-    OID_OID = 26,
-    FLOAT4_OID = 700,
-    FLOAT8_OID = 701,
-    MONEY_OID = 790,
-    MONEY_ARRAY_OID = 791,
-    BPCHAR_OID = 1042,
-    VARCHAR_OID = 1043,
-    DATE_OID = 1082,
-    TIME_OID = 1083,
-    TIMESTAMP_OID = 1114,
-    TIMESTAMPTZ_OID = 1184,
-    NUMERIC_ARRAY_OID = 1231,
-    BIT_OID = 1560,
-    NUMERIC_OID = 1700,
-};
-enum { LENGTH_HEADER = 4, NAME_LENGTH = 63 };
-
 static bool has_state(const char *state, const char *const *prefixes)
 {
     for (; *prefixes; prefixes++)
@@ -68,6 +41,7 @@ sl_status sl_pg_fail(sl_pg_connection *self, const PGresult *result, sl_error *e
     const char *detail = PQresultErrorField(result, PG_DIAG_MESSAGE_DETAIL);
     const sl_status status = classify(self, state ? state : "");
     self->base.syntax_error = state && strcmp(state, "42601") == 0;
+    self->base.missing_table = state && strcmp(state, "42P01") == 0;
     SL_AUTO(sl_buffer_free) sl_buffer text = {0};
     if (status == SL_IO && self->connected)
         sl_buffer_append_text(&text, "the connection is lost: ");
@@ -97,78 +71,19 @@ sl_status sl_pg_finish(sl_pg_connection *self, sl_error *err)
     return status;
 }
 
-const char *sl_pg_quote(sl_pg_connection *self, const char *text)
+const char *sl_pg_quote(sl_db_connection *connection, const char *text)
 {
+    sl_pg_connection *self = (sl_pg_connection *)connection;
     char *escaped = sl_arena_alloc(&self->base.arena, 2 * strlen(text) + 1, 1);
     PQescapeStringConn(self->pg, escaped, text, strlen(text), NULL);
     return sl_arena_printf(&self->base.arena, "'%s'", escaped);
-}
-
-/* The modifier holds the precision in its upper half, and the scale in 11 signed bits. */
-static sl_db_column numeric_column(int modifier)
-{
-    if (modifier < LENGTH_HEADER)
-        return (sl_db_column){.kind = SL_DB_DECIMAL, .scale = SL_DB_ANY_SCALE};
-    const int packed = modifier - LENGTH_HEADER;
-    return (sl_db_column){
-        .kind = SL_DB_DECIMAL, .size = packed >> 16, .scale = ((packed & 0x7FF) ^ 0x400) - 0x400};
-}
-
-static sl_db_column column_of(Oid type, int modifier)
-{
-    const int time_scale = modifier < 0 ? SL_DB_ANY_SCALE : modifier;
-    switch (type) {
-    case BOOL_OID:
-        return (sl_db_column){.kind = SL_DB_BOOL};
-    case BIT_OID:
-        return (sl_db_column){.kind = modifier == 1 ? SL_DB_BOOL : SL_DB_OTHER};
-    case BYTEA_OID:
-        return (sl_db_column){.kind = SL_DB_BYTES};
-    case INT2_OID:
-    case INT4_OID:
-        return (sl_db_column){.kind = SL_DB_INTEGER, .integer_type = SL_TYPE_INT32};
-    case INT8_OID:
-    case OID_OID:
-        return (sl_db_column){.kind = SL_DB_INTEGER, .integer_type = SL_TYPE_INT64};
-    case FLOAT4_OID:
-        return (sl_db_column){.kind = SL_DB_FLOAT, .scale = SL_DB_ANY_SCALE};
-    case FLOAT8_OID:
-        return (sl_db_column){.kind = SL_DB_DOUBLE, .scale = SL_DB_ANY_SCALE};
-    case NUMERIC_OID:
-        return numeric_column(modifier);
-    case NUMERIC_ARRAY_OID:
-        return (sl_db_column){.kind = SL_DB_OTHER,
-                              .scale = numeric_column(modifier).scale,
-                              .check = sl_pg_check_numeric_array};
-    case MONEY_OID:
-        return (sl_db_column){.kind = SL_DB_OTHER, .check = sl_pg_check_money};
-    case MONEY_ARRAY_OID:
-        return (sl_db_column){.kind = SL_DB_OTHER, .check = sl_pg_check_money_array};
-    case CHAR_OID:
-    case NAME_OID:
-        return (sl_db_column){.kind = SL_DB_TEXT, .size = type == NAME_OID ? NAME_LENGTH : 1};
-    case TEXT_OID:
-    case BPCHAR_OID:
-    case VARCHAR_OID:
-        return (sl_db_column){.kind = SL_DB_TEXT, .size = SL_MAX(modifier - LENGTH_HEADER, 0)};
-    case DATE_OID:
-        return (sl_db_column){.kind = SL_DB_DATE};
-    case TIME_OID:
-        return (sl_db_column){.kind = SL_DB_TIME, .scale = time_scale};
-    case TIMESTAMP_OID:
-        return (sl_db_column){.kind = SL_DB_DATETIME, .scale = time_scale};
-    case TIMESTAMPTZ_OID:
-        return (sl_db_column){.kind = SL_DB_INSTANT, .scale = time_scale};
-    default:
-        return (sl_db_column){.kind = SL_DB_OTHER};
-    }
 }
 
 static void set_columns(sl_db_connection *connection, const PGresult *result)
 {
     sl_db_set_column_count(connection, (size_t)PQnfields(result));
     for (int i = 0; i < PQnfields(result); i++) {
-        connection->columns[i] = column_of(PQftype(result, i), PQfmod(result, i));
+        connection->columns[i] = sl_pg_basic_column(PQftype(result, i), PQfmod(result, i));
         connection->columns[i].name =
             sl_arena_copy(&connection->arena, sl_bytes_of(PQfname(result, i)));
     }
@@ -180,25 +95,52 @@ sl_status sl_pg_execute(sl_db_connection *connection, const char *sql, sl_error 
     return PQsendQuery(self->pg, sql) ? sl_pg_finish(self, err) : sl_pg_fail(self, NULL, err);
 }
 
-sl_status sl_pg_describe(sl_db_connection *connection, const char *sql, sl_error *err)
+/* The catalog's answers are queries too, and so replace the connection's columns meanwhile. */
+static sl_status set_described_columns(sl_pg_connection *self, const PGresult *result,
+                                       sl_error *err)
 {
-    sl_pg_connection *self = (sl_pg_connection *)connection;
-    /* The transaction keeps a pooler from changing servers between the two steps. */
-    SL_TRY(sl_pg_execute(connection, "BEGIN READ ONLY", err));
+    sl_db_connection *connection = &self->base;
+    const size_t count = (size_t)PQnfields(result);
+    sl_db_column *columns = sl_arena_alloc(&connection->arena, count, sizeof *columns);
+    for (int i = 0; i < PQnfields(result); i++) {
+        SL_TRY(sl_pg_describe_type(self, PQftype(result, i), PQfmod(result, i), &columns[i], err));
+        columns[i].name = sl_arena_copy(&connection->arena, sl_bytes_of(PQfname(result, i)));
+    }
+    sl_db_set_column_count(connection, count);
+    connection->columns = columns;
+    return SL_OK;
+}
+
+static sl_status find_columns(sl_pg_connection *self, const char *sql, sl_error *err)
+{
     SL_AUTO(sl_pg_release) PGresult *result = PQprepare(self->pg, "", sql, 0, NULL);
     if (PQresultStatus(result) == PGRES_COMMAND_OK) {
         PQclear(result);
         result = PQdescribePrepared(self->pg, "");
     }
-    sl_status status =
-        PQresultStatus(result) == PGRES_COMMAND_OK ? SL_OK : sl_pg_fail(self, result, err);
-    set_columns(connection, result);
-    /* Only a plan checks privileges. SHOW and its like have none, and a writer need not read. */
-    if (status == SL_OK && !connection->url->for_writing) {
-        status = sl_pg_execute(
-            connection, sl_arena_printf(&connection->arena, "EXPLAIN (COSTS OFF) %s", sql), err);
-        status = connection->syntax_error ? SL_OK : status;
-    }
+    return PQresultStatus(result) == PGRES_COMMAND_OK ? set_described_columns(self, result, err)
+                                                      : sl_pg_fail(self, result, err);
+}
+
+/* Only a plan checks privileges. SHOW and its like have none. */
+static sl_status check_privileges(sl_db_connection *connection, const char *sql, sl_error *err)
+{
+    const sl_status status = sl_pg_execute(
+        connection, sl_arena_printf(&connection->arena, "EXPLAIN (COSTS OFF) %s", sql), err);
+    return status != SL_OK && connection->syntax_error ? SL_OK : status;
+}
+
+sl_status sl_pg_describe(sl_db_connection *connection, const char *sql, sl_error *err)
+{
+    sl_pg_connection *self = (sl_pg_connection *)connection;
+    if (connection->in_transaction)
+        return find_columns(self, sql, err);
+    /* The transaction keeps a pooler from changing servers between the steps. */
+    SL_TRY(sl_pg_execute(connection, "BEGIN READ ONLY", err));
+    sl_status status = find_columns(self, sql, err);
+    /* A writer need not read. */
+    if (status == SL_OK && !connection->url->for_writing)
+        status = check_privileges(connection, sql, err);
     PQclear(PQexec(self->pg, "ROLLBACK"));
     return status;
 }
@@ -226,8 +168,65 @@ sl_status sl_pg_query(sl_db_connection *connection, const char *sql, sl_error *e
     return SL_OK;
 }
 
-/* \x and two lower-case digits for each byte, decoded where they stand. */
-static size_t decode_bytea(char *text, size_t size)
+sl_status sl_pg_query_exactly(sl_db_connection *connection, const char *sql, sl_error *err)
+{
+    SL_TRY(sl_pg_describe(connection, sql, err));
+    sl_db_column *described = connection->columns;
+    const size_t count = connection->column_count;
+    SL_TRY(sl_pg_query(connection, sql, err));
+    if (count == connection->column_count)
+        connection->columns = described;
+    return SL_OK;
+}
+
+sl_status sl_pg_inspect(sl_db_connection *connection, const char *table, const char *column,
+                        sl_db_table_facts *facts, sl_error *err)
+{
+    (void)column;
+    const char *sql = sl_arena_printf(&connection->arena,
+                                      "SELECT nspname, relname FROM pg_class c JOIN pg_namespace n "
+                                      "ON n.oid = relnamespace WHERE c.oid = %s::regclass",
+                                      sl_pg_quote(connection, table));
+    const char **names = NULL;
+    SL_TRY(sl_db_query_row(connection, sql, &names, err));
+    *facts = (sl_db_table_facts){names[0], names[1], .transactional = true};
+    return SL_OK;
+}
+
+static sl_status begin_snapshot(sl_db_connection *connection, sl_error *err)
+{
+    connection->in_transaction = true;
+    return sl_db_execute(connection, "BEGIN ISOLATION LEVEL REPEATABLE READ", err);
+}
+
+static sl_status hand_snapshot_on(sl_db_connection *const *connections, size_t count, sl_error *err)
+{
+    const char **id = NULL;
+    SL_TRY(sl_db_query_row(connections[0], "SELECT pg_export_snapshot()", &id, err));
+    for (size_t i = 1; i < count; i++) {
+        const char *sql = sl_arena_printf(&connections[i]->arena, "SET TRANSACTION SNAPSHOT %s",
+                                          sl_db_quote(connections[i], id[0]));
+        SL_TRY(begin_snapshot(connections[i], err));
+        SL_TRY(sl_db_execute(connections[i], sql, err));
+    }
+    return SL_OK;
+}
+
+/* Servers that only resemble PostgreSQL may not export one, and a balancer may lead to several. */
+sl_status sl_pg_share_snapshot(sl_db_connection *const *connections, size_t count,
+                               sl_strings tables, sl_error *err)
+{
+    (void)tables;
+    SL_TRY(begin_snapshot(connections[0], err));
+    const sl_status status = count > 1 ? hand_snapshot_on(connections, count, err) : SL_OK;
+    if (status != SL_CONFIG && status != SL_DATA)
+        return status;
+    sl_error unused;
+    sl_db_execute(connections[0], "ROLLBACK", &unused);
+    return SL_UNSUPPORTED;
+}
+
+size_t sl_pg_decode_bytea(char *text, size_t size)
 {
     size_t count = 0;
     for (size_t i = 2; i + 1 < size; i += 2) {
@@ -253,7 +252,7 @@ sl_status sl_pg_fetch(sl_db_connection *connection, bool *found, sl_error *err)
         if (size == 0 && PQgetisnull(self->chunk, row, i))
             connection->row[i] = (sl_bytes){0};
         else if (connection->columns[i].kind == SL_DB_BYTES)
-            connection->row[i] = (sl_bytes){text, decode_bytea(text, size)};
+            connection->row[i] = (sl_bytes){text, sl_pg_decode_bytea(text, size)};
         else
             connection->row[i] = (sl_bytes){text, size};
     }

@@ -114,6 +114,49 @@ sl_status sl_db_query(sl_db_connection *connection, const char *sql, sl_error *e
     return leave_statement(connection, enter(connection)->query(connection, sql, err), sql, err);
 }
 
+sl_status sl_db_query_exactly(sl_db_connection *connection, const char *sql, sl_error *err)
+{
+    const sl_status status = enter(connection)->query_exactly(connection, sql, err);
+    return leave_statement(connection, status, sql, err);
+}
+
+sl_status sl_db_inspect(sl_db_connection *connection, const char *table, const char *column,
+                        sl_db_table_facts *facts, sl_error *err)
+{
+    const sl_status status = enter(connection)->inspect(connection, table, column, facts, err);
+    return leave(connection, status, err);
+}
+
+const char *sl_db_quote(sl_db_connection *connection, const char *text)
+{
+    return text ? connection->url->driver->quote(connection, text) : "NULL";
+}
+
+const char *sl_db_quote_name(sl_arena *arena, const sl_db_driver *driver, const char *name)
+{
+    const char quote = driver->syntax->name_quote;
+    SL_AUTO(sl_buffer_free) sl_buffer inner = {0};
+    for (; *name; name++) {
+        if (*name == quote)
+            sl_buffer_append_byte(&inner, quote);
+        sl_buffer_append_byte(&inner, *name);
+    }
+    return sl_arena_printf(arena, "%c%s%c", quote, sl_buffer_text(&inner), quote);
+}
+
+sl_status sl_db_begin(sl_db_connection *connection, sl_error *err)
+{
+    SL_TRY(sl_db_execute(connection, "BEGIN", err));
+    connection->in_transaction = true;
+    return SL_OK;
+}
+
+sl_status sl_db_end(sl_db_connection *connection, sl_error *err)
+{
+    connection->in_transaction = false;
+    return sl_db_execute(connection, "COMMIT", err);
+}
+
 sl_status sl_db_fetch(sl_db_connection *connection, bool *found, sl_error *err)
 {
     return leave(connection, enter(connection)->fetch(connection, found, err), err);
@@ -151,9 +194,9 @@ sl_status sl_db_send(sl_db_connection *connection, sl_bytes rows, sl_error *err)
     return leave(connection, enter(connection)->send(connection, rows, err), err);
 }
 
-sl_status sl_db_commit(sl_db_connection *connection, int64_t *ignored, sl_error *err)
+sl_status sl_db_commit(sl_db_connection *connection, sl_db_counts *counts, sl_error *err)
 {
-    return leave(connection, enter(connection)->commit(connection, ignored, err), err);
+    return leave(connection, enter(connection)->commit(connection, counts, err), err);
 }
 
 void sl_db_set_column_count(sl_db_connection *connection, size_t count)

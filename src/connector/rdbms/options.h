@@ -17,16 +17,16 @@ typedef struct sl_db_options {
     /* Readers. */
     const char *where, *split_key, *mandatory_encoding;
     int64_t split_factor, fetch_size;
-    bool check_slave;
+    bool check_slave, shared_snapshot;
     int zero_dates;
     /* Writers. */
-    const char *write_mode;
+    const char *write_mode, *job_name;
     sl_strings post_sql;
     int64_t batch_size, batch_byte_size;
-    bool empty_as_null;
+    bool empty_as_null, remember_runs;
 } sl_db_options;
 
-enum { SL_DB_ZERO_DATES_NULL, SL_DB_ZERO_DATES_DIRTY };
+enum { SL_DB_ZERO_DATES_UNSET = -1, SL_DB_ZERO_DATES_NULL, SL_DB_ZERO_DATES_DIRTY };
 
 extern const sl_option_table sl_db_source_options, sl_db_target_options;
 
@@ -52,6 +52,9 @@ extern const sl_option_table sl_db_source_options, sl_db_target_options;
      .help = "With `table`: an integer column whose ranges are read in parallel."},                \
     {.name = "splitFactor", SL_INT(sl_db_options, split_factor), .fallback = "5", .min = 1,        \
      .max = 1000, .help = "Ranges per channel, where a connection has one table."},                \
+    {.name = "sharedSnapshot", SL_BOOL(sl_db_options, shared_snapshot), .fallback = "true",        \
+     .help = "All that is read from one database is as of one moment. With false, each split "     \
+             "has its own, and a row that changes may be read twice or missed."},                  \
     {.name = "mandatoryEncoding", SL_STRING(sl_db_options, mandatory_encoding),                    \
      .help = "The character set that text columns really hold, whatever they declare."},           \
     {.name = "preSql", SL_STRINGS(sl_db_options, pre_sql),                                         \
@@ -66,9 +69,14 @@ extern const sl_option_table sl_db_source_options, sl_db_target_options;
     {.name = "postSql", SL_STRINGS(sl_db_options, post_sql),                                       \
      .help = "Statements to run after the last row, if the run has succeeded."},                   \
     {.name = "batchSize", SL_INT(sl_db_options, batch_size), .fallback = (default_batch_size),     \
-     .min = 1, .max = INT32_MAX, .help = "The most rows in one transaction."},                     \
+     .min = 1, .max = INT32_MAX, .help = "The most rows that are sent at once."},                     \
     {.name = "batchByteSize", SL_SIZE(sl_db_options, batch_byte_size), .fallback = "4MiB",         \
-     .min = 1, .max = 1024 * SL_MIB, .help = "A transaction ends at this many bytes."},            \
+     .min = 1, .max = 1024 * SL_MIB, .help = "The most bytes that are sent at once."},            \
+    {.name = "rememberRuns", SL_BOOL(sl_db_options, remember_runs), .fallback = "true",            \
+     .help = "Keep a run id and the source's position in the table sluice_commits, in one "        \
+             "transaction with the rows. With false, a repeated run adds its rows again."},        \
+    {.name = "jobName", SL_STRING(sl_db_options, job_name), .fallback = "default",                 \
+     .help = "Tells apart the run ids and positions of several jobs that fill one table."},        \
     {.name = "emptyAsNull", SL_BOOL(sl_db_options, empty_as_null), .fallback = "true",             \
      .help = "Empty text becomes NULL in a numeric column. Otherwise its row is dirty."}
 /* clang-format on */

@@ -7,33 +7,60 @@
 #include "value_in.h"
 
 typedef struct read_task {
+    const sl_db_source *source;
     sl_db_connection *connection;
-    const char *query;
+    size_t next_query, last_query;
+    const char *range, *query;
     sl_batch *batch;
     sl_collector *collector;
     sl_db_decoder decoder;
     int64_t rows;
+    bool done;
 } read_task;
 
-static sl_status start_query(read_task *self, const sl_db_read_job *job, const char *split,
+static sl_status start_query(read_task *self, sl_error *err)
+{
+    sl_db_connection *connection = self->connection;
+    const char *sql = self->source->queries.items[self->next_query++];
+    self->query = sl_arena_printf(&connection->arena, "%s%s", sql, self->range);
+    self->rows = 0;
+    SL_TRY(sl_db_query_exactly(connection, self->query, err));
+    if (connection->column_count != self->batch->field->child_count)
+        return SL_FAIL(err, SL_CONFIG, "%s gives %zu columns, but the writer takes %zu",
+                       self->query, connection->column_count, self->batch->field->child_count);
+    return SL_OK;
+}
+
+static sl_status connect_source(read_task *self, sl_error *err)
+{
+    const sl_db_source *source = self->source;
+    if (source->snapshot)
+        return sl_db_snapshot_take(source->snapshot, &self->connection, err);
+    SL_TRY(sl_db_connect(source->url, &self->connection, err));
+    if (self->last_query == self->next_query)
+        return SL_OK;
+    return source->url->driver->share_snapshot(&self->connection, 1, source->tables, err);
+}
+
+static sl_status start_split(read_task *self, const sl_db_read_job *job, const char *split,
                              sl_error *err)
 {
     SL_AUTO(sl_value_release) json_object *parsed = json_tokener_parse(split);
     const size_t source = (size_t)sl_value_get_int(parsed, "connection");
-    const size_t number = (size_t)sl_value_get_int(parsed, "query");
     const char *range = sl_value_get_text(parsed, "range");
-    if (!range || source >= job->source_count || number >= job->sources[source].queries.count)
+    self->next_query = (size_t)sl_value_get_int(parsed, "query");
+    self->last_query = self->next_query + (size_t)sl_value_get_int(parsed, "more");
+    if (!range || source >= job->source_count || self->next_query > self->last_query ||
+        self->last_query >= job->sources[source].queries.count)
         return SL_FAIL(err, SL_CONFIG, "the split is not one of this job: %s", split);
+    self->source = &job->sources[source];
     SL_TRY(sl_transcoder_open(&self->decoder.charset, job->encoding, err));
-    SL_TRY(sl_db_connect(job->sources[source].url, &self->connection, err));
-    const char *query = self->query = sl_arena_printf(
-        &self->connection->arena, "%s%s", job->sources[source].queries.items[number], range);
+    SL_TRY(connect_source(self, err));
+    self->range = sl_arena_copy(&self->connection->arena, sl_bytes_of(range));
     self->decoder.server_zone = self->connection->url->server_zone;
-    SL_TRY(sl_db_query(self->connection, query, err));
-    if (self->connection->column_count != self->batch->field->child_count)
-        return SL_FAIL(err, SL_CONFIG, "%s gives %zu columns, but the writer takes %zu", query,
-                       self->connection->column_count, self->batch->field->child_count);
-    return SL_OK;
+    self->decoder.session_zone = self->connection->zone;
+    self->decoder.utc_offset = self->connection->utc_offset;
+    return start_query(self, err);
 }
 
 sl_status sl_db_reader_open(const void *job, const char *split, sl_batch *batch,
@@ -44,8 +71,8 @@ sl_status sl_db_reader_open(const void *job, const char *split, sl_batch *batch,
     self->batch = batch;
     self->collector = collector;
     self->decoder.rules = owner->context->rules;
-    self->decoder.zero_dates_are_dirty = owner->options->zero_dates == SL_DB_ZERO_DATES_DIRTY;
-    const sl_status status = start_query(self, owner, split, err);
+    self->decoder.zero_date_policy = owner->options->zero_dates;
+    const sl_status status = start_split(self, owner, split, err);
     if (status != SL_OK)
         sl_db_reader_close(self);
     return status;
@@ -118,7 +145,9 @@ sl_status sl_db_reader_read(void *task, bool *done, sl_error *err)
         if (add_row(self, size, err) != SL_OK)
             SL_TRY(reject_row(self, size, err));
     }
-    *done = !found;
+    *done = self->done = !found && self->next_query > self->last_query;
+    if (!found && !*done)
+        SL_TRY(start_query(self, err));
     sl_collect_count(self->collector, "zeroDates", self->decoder.zero_dates);
     self->decoder.zero_dates = 0;
     sl_collect_progress(self->collector, (int64_t)bytes, *done);
@@ -128,7 +157,10 @@ sl_status sl_db_reader_read(void *task, bool *done, sl_error *err)
 void sl_db_reader_close(void *task)
 {
     read_task *self = task;
-    sl_db_close(&self->connection);
+    if (self->connection && self->source->snapshot)
+        sl_db_snapshot_give_back(self->source->snapshot, self->connection, self->done);
+    else
+        sl_db_close(&self->connection);
     sl_transcoder_close(&self->decoder.charset);
     free(self);
 }

@@ -1,20 +1,34 @@
 #include "reader.h"
 
+#include <strings.h>
+
 #include "base/retry.h"
 #include "base/transcoder.h"
 #include "sluice/log.h"
 #include "value_in.h"
 
+static bool reads_whole_tables(const sl_db_read_job *job, const sl_db_connection_options *given)
+{
+    const sl_strings lists[] = {job->options->columns, given->tables};
+    for (size_t i = 0; i < SL_COUNT(lists); i++)
+        for (size_t j = 0; j < lists[i].count; j++)
+            if (strchr(lists[i].items[j], '(') || strcasestr(lists[i].items[j], "current_"))
+                return false;
+    return !*job->where && sl_db_clean_list(job->context->arena, given->queries).count == 0;
+}
+
 /* One that is malformed is only one that does not connect, as long as there are others. */
 static sl_status parse_urls(const sl_db_read_job *job, const sl_db_driver *driver, size_t index,
-                            sl_strings texts, sl_error *err)
+                            const sl_db_connection_options *given, sl_error *err)
 {
+    const sl_strings texts = given->urls;
     sl_arena *arena = job->context->arena;
     sl_db_source *source = &job->sources[index];
     source->urls = sl_arena_alloc(arena, texts.count, sizeof *source->urls);
     for (size_t i = 0; i < texts.count; i++) {
         sl_db_url url = sl_db_url_for(job->context, driver, job->options);
         url.key = sl_arena_printf(arena, "connection[%zu].jdbcUrl[%zu]", index, i);
+        url.reads_whole_tables = reads_whole_tables(job, given);
         url.raw_text = *job->encoding;
         if (sl_db_url_parse(arena, texts.items[i], &url, err) == SL_OK)
             source->urls[source->url_count++] = url;
@@ -42,7 +56,7 @@ static sl_status configure_source(const sl_db_read_job *job, const sl_db_driver 
     const sl_db_connection_options *given =
         (const sl_db_connection_options *)job->options->connections.items + index;
     sl_db_source *source = &job->sources[index];
-    SL_TRY(parse_urls(job, driver, index, given->urls, err));
+    SL_TRY(parse_urls(job, driver, index, given, err));
     SL_TRY(sl_db_expand_tables(arena, given->tables, &source->tables, err));
     const sl_strings own = sl_db_clean_list(arena, given->queries);
     if (!source->tables.count == !own.count)
@@ -152,34 +166,55 @@ static sl_status try_urls(const sl_db_read_job *job, sl_db_source *source,
     return SL_FAIL(err, may_pass ? SL_TRANSIENT : SL_CONFIG, "%s", sl_buffer_text(&causes));
 }
 
-static void warn_of_rounded_floats(const sl_db_connection *connection)
+static bool has_name(const sl_field *row, const char *name)
 {
-    for (size_t i = 0; i < connection->column_count; i++)
-        if (connection->columns[i].shows_six_digits)
-            sl_log(SL_LOG_WARN,
-                   "%s is a FLOAT, which the server rounds to six digits; to get all, read it as "
-                   "CAST(... AS DOUBLE)",
-                   connection->columns[i].name);
+    for (size_t i = 0; i < row->child_count; i++)
+        if (strcasecmp(row->children[i].name, name) == 0)
+            return true;
+    return false;
 }
 
-/* A procedure's columns are not known before it runs. */
-static sl_status check_query(sl_db_read_job *job, sl_db_connection *connection, const char *query,
-                             sl_error *err)
+/* Columns match by position. With "*" any other name shows that the tables differ; in the job's
+ * own queries, only one that has moved. */
+static sl_status compare_columns(const sl_db_read_job *job, const sl_db_connection *connection,
+                                 const char *query, bool is_table, sl_error *err)
 {
-    SL_TRY(sl_db_describe(connection, query, err));
+    const sl_field *first = job->offered;
+    if (connection->column_count != first->child_count)
+        return SL_FAIL(err, SL_CONFIG, "%s gives %zu columns, but the first query %zu", query,
+                       connection->column_count, first->child_count);
+    for (size_t i = 0; i < first->child_count; i++) {
+        const char *name = connection->columns[i].name;
+        const bool is_unnamed = strcmp(name, "?column?") == 0;
+        if (strcasecmp(name, first->children[i].name) != 0 &&
+            (is_table || (has_name(first, name) && !is_unnamed)))
+            return SL_FAIL(err, SL_CONFIG,
+                           "column %zu is %s in %.300s at %s, but %s in %.300s; columns match by "
+                           "position, so list them by name, in one order",
+                           i + 1, name, query, connection->url->label, first->children[i].name,
+                           job->first_query);
+    }
+    return SL_OK;
+}
+
+/* A procedure's columns are not known before it runs, nor those of a table that is yet to be made.
+ */
+static sl_status check_query(sl_db_read_job *job, sl_db_source *source,
+                             sl_db_connection *connection, const char *query, sl_error *err)
+{
+    const sl_status status = sl_db_describe(connection, query, err);
+    if (status != SL_OK && connection->missing_table && job->context->source_may_be_missing) {
+        sl_log(SL_LOG_INFO, "%s; the writer's preSql may create it", err->message);
+        source->ranges = 1;
+        return SL_OK;
+    }
+    SL_TRY(status);
     if (connection->column_count == 0)
         return SL_OK;
-    sl_arena *arena = job->first.row ? &connection->arena : job->context->arena;
-    const sl_named_row own = {sl_arena_printf(arena, "%.300s at %s", query, connection->url->label),
-                              sl_db_offer(arena, connection)};
-    if (!job->first.row) {
-        job->first = own;
-        warn_of_rounded_floats(connection);
-    }
-    if (connection->column_count != job->first.row->child_count)
-        return SL_FAIL(err, SL_CONFIG, "%s gives %zu columns, but the first query %zu", query,
-                       connection->column_count, job->first.row->child_count);
-    sl_warn_of_column_order(job->first, own);
+    if (job->offered)
+        return compare_columns(job, connection, query, source->tables.count > 0, err);
+    job->offered = sl_db_offer(job->context->arena, connection);
+    job->first_query = query;
     return SL_OK;
 }
 
@@ -193,10 +228,10 @@ static sl_status connect_source(sl_db_read_job *job, sl_db_source *source, sl_er
     while (sl_retry_again(&retry, &status, err));
     SL_TRY(status);
     for (size_t i = 0; i < source->queries.count; i++)
-        SL_TRY(check_query(job, connection, source->queries.items[i], err));
-    bool can_split = false;
+        SL_TRY(check_query(job, source, connection, source->queries.items[i], err));
+    const char *obstacle = NULL;
     if (source->ranges > 1)
-        SL_TRY(sl_db_can_split(job, connection, source->tables.items[0], &can_split, err));
+        SL_TRY(sl_db_check_split(job, connection, source->tables.items[0], &obstacle, err));
     return SL_OK;
 }
 
@@ -211,6 +246,13 @@ sl_status sl_db_reader_connect(void *job, sl_error *err)
 sl_status sl_db_reader_describe(void *job, const sl_field **offered, sl_error *err)
 {
     (void)err;
-    *offered = ((const sl_db_read_job *)job)->first.row;
+    *offered = ((const sl_db_read_job *)job)->offered;
     return SL_OK;
+}
+
+void sl_db_reader_end(void *job)
+{
+    const sl_db_read_job *self = job;
+    for (size_t i = 0; i < self->source_count; i++)
+        sl_db_snapshot_free(self->sources[i].snapshot);
 }

@@ -4,16 +4,17 @@
 
 #include "connection.h"
 #include "options.h"
-#include "plugin/column_order.h"
+#include "snapshot.h"
 
 /* One entry of `connection`. */
 typedef struct sl_db_source {
     sl_db_url *urls;
     size_t url_count;
-    const sl_db_url *url; /* The one that connected. */
-    sl_strings tables;    /* Empty with querySql. */
-    sl_strings queries;   /* One for each table, or the job's own. */
-    size_t ranges;        /* Into which each table is cut. */
+    const sl_db_url *url;     /* The one that connected. */
+    sl_strings tables;        /* Empty with querySql. */
+    sl_strings queries;       /* One for each table, or the job's own. */
+    size_t ranges;            /* Into which each table is cut. */
+    sl_db_snapshot *snapshot; /* NULL if each split has a connection of its own. */
 } sl_db_source;
 
 typedef struct sl_db_read_job {
@@ -22,7 +23,8 @@ typedef struct sl_db_read_job {
     sl_db_source *sources;
     size_t source_count;
     const char *where, *split_key, *encoding; /* "" if absent. */
-    sl_named_row first;                       /* The query whose columns are offered. */
+    const sl_field *offered;                  /* The columns of the first query that has any. */
+    const char *first_query;
 } sl_db_read_job;
 
 /* A module's `configure` calls this with its driver. */
@@ -35,14 +37,15 @@ sl_status sl_db_reader_open(const void *job, const char *split, sl_batch *batch,
                             sl_collector *collector, void **task, sl_error *err);
 sl_status sl_db_reader_read(void *task, bool *done, sl_error *err);
 void sl_db_reader_close(void *task);
+void sl_db_reader_end(void *job);
 
 #define SL_DB_READER_SLOTS                                                             \
     .connect = sl_db_reader_connect, .describe = sl_db_reader_describe,                \
     .split = sl_db_reader_split, .open = sl_db_reader_open, .read = sl_db_reader_read, \
-    .close = sl_db_reader_close, .splits_travel = true
+    .close = sl_db_reader_close, .end = sl_db_reader_end, .splits_travel = true
 
-/* Whether ranges of the job's splitPk are sure to hold each row of the table once. */
-sl_status sl_db_can_split(const sl_db_read_job *job, sl_db_connection *connection,
-                          const char *table, bool *can, sl_error *err);
+/* Why ranges of the job's splitPk might not hold each row of the table once, or NULL. */
+sl_status sl_db_check_split(const sl_db_read_job *job, sl_db_connection *connection,
+                            const char *table, const char **obstacle, sl_error *err);
 
 #endif

@@ -1,5 +1,6 @@
 /* A split is {"connection": 0, "query": 0, "range": " WHERE (id) < 5"}. It holds only the numbers
- * of the job's queries, since their text may have secrets in it. */
+ * of the job's queries, since their text may have secrets in it. With "more": N, the next N queries
+ * belong to it too. */
 #include <stdlib.h>
 
 #include "plugin/json_value.h"
@@ -11,6 +12,8 @@ typedef struct planner {
     size_t source, query;
     sl_db_connection *connection;
     sl_plan *plan;
+    size_t more_queries;
+    size_t *split_count;
 } planner;
 
 static void add_split(const planner *self, const char *range)
@@ -19,17 +22,28 @@ static void add_split(const planner *self, const char *range)
     sl_value_set_int(split, "connection", (int64_t)self->source);
     sl_value_set_int(split, "query", (int64_t)self->query);
     sl_value_set_text(split, "range", range);
+    if (self->more_queries > 0)
+        sl_value_set_int(split, "more", (int64_t)self->more_queries);
+    ++*self->split_count;
     sl_plan_add_split(self->plan, sl_value_json(split), 1);
 }
 
 /* Bounds of text would be compared by a collation, whose order only the server knows. */
-sl_status sl_db_can_split(const sl_db_read_job *job, sl_db_connection *connection,
-                          const char *table, bool *can, sl_error *err)
+sl_status sl_db_check_split(const sl_db_read_job *job, sl_db_connection *connection,
+                            const char *table, const char **obstacle, sl_error *err)
 {
     const char *query =
         sl_arena_printf(&connection->arena, "SELECT %s FROM %s", job->split_key, table);
     SL_TRY_IN(sl_db_describe(connection, query, err), err, "splitPk");
-    *can = connection->column_count == 1 && connection->columns[0].kind == SL_DB_INTEGER;
+    *obstacle = NULL;
+    if (connection->column_count != 1 || connection->columns[0].kind != SL_DB_INTEGER) {
+        *obstacle = "is not an integer";
+    } else if (job->options->shared_snapshot &&
+               connection->url->driver->has_tables_without_snapshots) {
+        sl_db_table_facts facts;
+        SL_TRY(sl_db_inspect(connection, table, job->split_key, &facts, err));
+        *obstacle = facts.transactional ? NULL : "is in a table without transactions";
+    }
     return SL_OK;
 }
 
@@ -66,11 +80,11 @@ static void add_ranges(const planner *self, sl_int128 least, sl_int128 keys, sl_
 static sl_status split_table(const planner *self, const char *table, sl_error *err)
 {
     const sl_db_read_job *job = self->job;
-    bool can_split = false;
-    SL_TRY(sl_db_can_split(job, self->connection, table, &can_split, err));
-    if (!can_split) {
-        sl_log(SL_LOG_WARN, "splitPk %s is not an integer, so one channel reads all of %s",
-               job->split_key, table);
+    const char *obstacle = NULL;
+    SL_TRY(sl_db_check_split(job, self->connection, table, &obstacle, err));
+    if (obstacle) {
+        sl_log(SL_LOG_WARN, "splitPk %s %s, so one channel reads all of %s", job->split_key,
+               obstacle, table);
         add_split(self, "");
         return SL_OK;
     }
@@ -90,21 +104,47 @@ static sl_status split_table(const planner *self, const char *table, sl_error *e
     return SL_OK;
 }
 
+/* A snapshot cannot outlive its process, so one task reads all of a database. */
+static void split_for_stages(planner *self, const sl_db_source *source)
+{
+    if (source->ranges > 1 || source->queries.count > 1)
+        sl_log(SL_LOG_WARN,
+               "tasks cannot share a snapshot, so one reads all of %s; if nothing changes there "
+               "meanwhile, set \"sharedSnapshot\": false",
+               source->url->label);
+    self->more_queries = source->queries.count - 1;
+    add_split(self, "");
+}
+
+static sl_status split_source(const sl_db_read_job *job, size_t index, sl_plan *plan, sl_error *err)
+{
+    sl_db_source *source = &job->sources[index];
+    size_t splits = 0;
+    planner self = {job, index, .plan = plan, .split_count = &splits};
+    if (job->options->shared_snapshot && job->context->stage != SL_WHOLE_RUN) {
+        split_for_stages(&self, source);
+        return SL_OK;
+    }
+    SL_AUTO(sl_db_close) sl_db_connection *connection = NULL;
+    if (source->ranges > 1)
+        SL_TRY(sl_db_connect(source->url, &connection, err));
+    self.connection = connection;
+    for (self.query = 0; self.query < source->queries.count; self.query++) {
+        if (connection)
+            SL_TRY(split_table(&self, source->tables.items[self.query], err));
+        else
+            add_split(&self, "");
+    }
+    if (job->options->shared_snapshot && splits > 1)
+        source->snapshot =
+            sl_db_snapshot_new(source->url, source->tables, (size_t)job->context->channels, splits);
+    return SL_OK;
+}
+
 sl_status sl_db_reader_split(void *job, sl_plan *plan, sl_error *err)
 {
     const sl_db_read_job *self = job;
-    for (size_t index = 0; index < self->source_count; index++) {
-        const sl_db_source *source = &self->sources[index];
-        SL_AUTO(sl_db_close) sl_db_connection *connection = NULL;
-        if (source->ranges > 1)
-            SL_TRY(sl_db_connect(source->url, &connection, err));
-        for (size_t i = 0; i < source->queries.count; i++) {
-            const planner each = {self, index, i, connection, plan};
-            if (connection)
-                SL_TRY(split_table(&each, source->tables.items[i], err));
-            else
-                add_split(&each, "");
-        }
-    }
+    for (size_t index = 0; index < self->source_count; index++)
+        SL_TRY(split_source(self, index, plan, err));
     return SL_OK;
 }

@@ -5,15 +5,25 @@
 
 #include "base/calendar.h"
 #include "base/text.h"
+#include "batch/cast_time.h"
 #include "batch/field.h"
-#include "batch/number.h"
+#include "batch/traits.h"
+#include "options.h"
 #include "sluice/json.h"
 
 enum { FRACTION_DIGITS = 6 };
 
-static sl_field offer_column(const sl_db_column *column)
+static sl_field type_of(const sl_db_column *column)
 {
     switch (column->kind) {
+    case SL_DB_TEXT:
+        return (sl_field){.type = SL_TYPE_STRING, .precision = column->size};
+    case SL_DB_BIT_STRING:
+        return (sl_field){.type = SL_TYPE_STRING, .traits = SL_TRAIT_BIT_STRING};
+    case SL_DB_ARRAY:
+        return (sl_field){.type = SL_TYPE_LIST};
+    case SL_DB_RECORD:
+        return (sl_field){.type = SL_TYPE_STRUCT};
     case SL_DB_BYTES:
         return (sl_field){.type = SL_TYPE_BINARY};
     case SL_DB_BOOL:
@@ -22,8 +32,11 @@ static sl_field offer_column(const sl_db_column *column)
         return (sl_field){.type = column->size == 1 ? SL_TYPE_BOOL : SL_TYPE_UINT64};
     case SL_DB_INTEGER:
     case SL_DB_YEAR:
-        return (sl_field){.type = column->integer_type};
+        return (sl_field){.type = column->integer_type, .precision = column->size};
     case SL_DB_FLOAT:
+        /* With a scale, its text is what was stored, and the float only comes near that. */
+        return (sl_field){.type =
+                              column->scale == SL_DB_ANY_SCALE ? SL_TYPE_FLOAT : SL_TYPE_DOUBLE};
     case SL_DB_DOUBLE:
         return (sl_field){.type = SL_TYPE_DOUBLE};
     case SL_DB_DECIMAL:
@@ -47,16 +60,28 @@ static sl_field offer_column(const sl_db_column *column)
     return (sl_field){.type = SL_TYPE_STRING};
 }
 
+static sl_field offer_column(sl_arena *arena, const sl_db_column *column)
+{
+    sl_field field = type_of(column);
+    field.name = sl_arena_copy(arena, sl_bytes_of(column->name));
+    field.nullable = true;
+    if (column->is_wider_as_text)
+        field.traits |= SL_TRAIT_WIDER_AS_TEXT;
+    field.child_count = column->child_count;
+    if (field.child_count > 0)
+        field.children = sl_arena_alloc(arena, field.child_count, sizeof field);
+    for (size_t i = 0; i < field.child_count; i++)
+        field.children[i] = offer_column(arena, &column->children[i]);
+    return field;
+}
+
 const sl_field *sl_db_offer(sl_arena *arena, const sl_db_connection *connection)
 {
+    const sl_db_column whole = {"", SL_DB_RECORD, .children = connection->columns,
+                                .child_count = connection->column_count};
     sl_field *row = sl_arena_alloc(arena, 1, sizeof *row);
-    *row = (sl_field){.name = "", .type = SL_TYPE_STRUCT, .child_count = connection->column_count};
-    row->children = sl_arena_alloc(arena, row->child_count, sizeof *row->children);
-    for (size_t i = 0; i < row->child_count; i++) {
-        row->children[i] = offer_column(&connection->columns[i]);
-        row->children[i].name = sl_arena_copy(arena, sl_bytes_of(connection->columns[i].name));
-        row->children[i].nullable = true;
-    }
+    *row = offer_column(arena, &whole);
+    row->nullable = false;
     return row;
 }
 
@@ -90,6 +115,16 @@ static bool take_seconds(sl_cursor *text, int *seconds)
     return *seconds < SL_DAY_SECONDS;
 }
 
+static void take_micros(sl_cursor *text, int *micros)
+{
+    if (!sl_take(text, '.'))
+        return;
+    const char *start = text->at;
+    sl_take_digits(text, 1, FRACTION_DIGITS, micros);
+    for (ptrdiff_t digits = text->at - start; digits < FRACTION_DIGITS; digits++)
+        *micros *= 10;
+}
+
 static bool read_clock(sl_db_kind kind, sl_bytes value, clock_reading *reading)
 {
     sl_cursor text = sl_cursor_of(value);
@@ -98,12 +133,7 @@ static bool read_clock(sl_db_kind kind, sl_bytes value, clock_reading *reading)
     if ((kind == SL_DB_TIME || sl_take(&text, ' ')) && !take_seconds(&text, &reading->seconds))
         return false;
     reading->whole_size = (size_t)(text.at - value.data);
-    if (sl_take(&text, '.')) {
-        const char *start = text.at;
-        sl_take_digits(&text, 1, FRACTION_DIGITS, &reading->micros);
-        for (ptrdiff_t digits = text.at - start; digits < FRACTION_DIGITS; digits++)
-            reading->micros *= 10;
-    }
+    take_micros(&text, &reading->micros);
     const bool west = sl_take(&text, '-');
     if ((west || sl_take(&text, '+')) && !take_seconds(&text, &reading->offset))
         return false;
@@ -129,31 +159,96 @@ static const sl_time_pattern *pattern_for(const sl_cast_rules *rules, sl_db_kind
                                 : rules->datetime_text;
 }
 
+static bool is_text(const sl_field *field)
+{
+    return field->type == SL_TYPE_STRING || field->type == SL_TYPE_BINARY;
+}
+
+static bool wants_whole_text(const sl_field *field)
+{
+    return is_text(field) && sl_field_has_trait(field, SL_TRAIT_WIDER_AS_TEXT);
+}
+
+static sl_status append_moment(const sl_db_decoder *decoder, sl_instant time, sl_column *column,
+                               sl_error *err)
+{
+    if (!wants_whole_text(column->field))
+        return sl_append_instant(column, time, &decoder->rules, err);
+    sl_number_text room;
+    const sl_bytes text = sl_format_instant(time, decoder->rules.zone, &room);
+    sl_buffer_append(&column->values, text.data, text.size);
+    sl_append_offset_if_repeated(time.seconds, decoder->rules.zone, &column->values);
+    sl_column_push_offset(column, column->values.size);
+    return SL_OK;
+}
+
+static bool occurs_twice(const sl_zone *zone, int64_t wall_seconds)
+{
+    const int64_t first = sl_zone_resolve(zone, wall_seconds);
+    const int32_t later_offset = sl_zone_offset(zone, first + SL_DAY_SECONDS);
+    const int64_t second = wall_seconds - later_offset;
+    return second != first && sl_zone_offset(zone, second) == later_offset;
+}
+
 /* A clock time that stays one never passes through a zone, where it could fall into a gap. */
 static sl_status append_clock(const sl_db_decoder *decoder, sl_db_kind kind, sl_bytes value,
                               const clock_reading *reading, sl_column *column, sl_error *err)
 {
     const sl_field *field = column->field;
-    const bool is_text = field->type == SL_TYPE_STRING || field->type == SL_TYPE_BINARY;
-    const sl_zone *own_zone = kind == SL_DB_DATETIME ? decoder->server_zone : NULL;
-    const sl_time_pattern *pattern = is_text ? pattern_for(&decoder->rules, kind) : NULL;
-    const bool is_moment = kind == SL_DB_INSTANT || own_zone;
-    if (is_text && !is_moment && !pattern) {
+    sl_instant time = {sl_days_of(reading->date) * SL_DAY_SECONDS + reading->seconds,
+                       reading->micros * 1000};
+    if (kind == SL_DB_INSTANT && decoder->session_zone) {
+        if (occurs_twice(decoder->session_zone, time.seconds))
+            return SL_FAIL(err, SL_DATA,
+                           "the clocks of %s show %.*s twice; to read the moment, add SET "
+                           "time_zone = '+00:00' to session, and write the job's SQL in UTC",
+                           sl_zone_name(decoder->session_zone), SL_BYTES_ARGS(value));
+        time.seconds = sl_zone_resolve(decoder->session_zone, time.seconds);
+        return append_moment(decoder, time, column, err);
+    }
+    if (kind == SL_DB_INSTANT) {
+        time.seconds -= reading->offset + decoder->utc_offset;
+        return append_moment(decoder, time, column, err);
+    }
+    if (kind == SL_DB_DATETIME && decoder->server_zone) {
+        time.seconds = sl_zone_resolve(decoder->server_zone, time.seconds);
+        return append_moment(decoder, time, column, err);
+    }
+    sl_cast_rules rules = decoder->rules;
+    rules.datetime_text = wants_whole_text(field) ? NULL : pattern_for(&rules, kind);
+    if (is_text(field) && !rules.datetime_text) {
         push_clock_text(value, reading, column);
         return SL_OK;
     }
-    sl_cast_rules rules = decoder->rules;
-    sl_instant time = {sl_days_of(reading->date) * SL_DAY_SECONDS + reading->seconds,
-                       reading->micros * 1000};
-    if (kind == SL_DB_INSTANT)
-        time.seconds -= reading->offset;
-    else if (!is_moment && (is_text || field->wall_clock || field->type == SL_TYPE_DATE ||
-                            field->type == SL_TYPE_TIME))
+    if (is_text(field) || field->wall_clock || field->type == SL_TYPE_DATE ||
+        field->type == SL_TYPE_TIME)
         rules.zone = sl_zone_utc();
     else
-        time.seconds = sl_zone_resolve(own_zone ? own_zone : rules.zone, time.seconds);
-    rules.datetime_text = pattern;
+        time.seconds = sl_zone_resolve(rules.zone, time.seconds);
     return sl_append_instant(column, time, &rules, err);
+}
+
+/* 0000-00-00 says that there is no date, but 1987-06-00 says more than a null could. */
+static sl_status append_zero_date(sl_db_decoder *decoder, sl_bytes value,
+                                  const clock_reading *reading, sl_column *column, sl_error *err)
+{
+    const int policy = decoder->zero_date_policy;
+    const bool is_all_zero = reading->date.year == 0 && reading->date.month == 0 &&
+                             reading->date.day == 0 && reading->seconds == 0 &&
+                             reading->micros == 0;
+    if (policy == SL_DB_ZERO_DATES_UNSET && is_text(column->field)) {
+        push_clock_text(value, reading, column);
+        return SL_OK;
+    }
+    if (policy == SL_DB_ZERO_DATES_DIRTY)
+        return SL_FAIL(err, SL_DATA, "%.*s is a zero date", SL_BYTES_ARGS(value));
+    if (policy == SL_DB_ZERO_DATES_UNSET && (!is_all_zero || decoder->rules.exact))
+        return SL_FAIL(err, SL_DATA,
+                       "%.*s is a zero date, which only a string column keeps; \"zeroDates\": "
+                       "\"null\" makes it NULL",
+                       SL_BYTES_ARGS(value));
+    decoder->zero_dates++;
+    return sl_append_null(column, err);
 }
 
 static sl_status append_time(sl_db_decoder *decoder, sl_db_kind kind, sl_bytes value,
@@ -163,18 +258,32 @@ static sl_status append_time(sl_db_decoder *decoder, sl_db_kind kind, sl_bytes v
     const bool readable = read_clock(kind, value, &reading);
     if (readable && sl_date_is_valid(reading.date))
         return append_clock(decoder, kind, value, &reading, column, err);
-    if (readable && (reading.date.month == 0 || reading.date.day == 0)) {
-        if (decoder->zero_dates_are_dirty)
-            return SL_FAIL(err, SL_DATA, "%.*s is a zero date", SL_BYTES_ARGS(value));
-        decoder->zero_dates++;
-        return sl_append_null(column, err);
-    }
+    if (readable && (reading.date.month == 0 || reading.date.day == 0))
+        return append_zero_date(decoder, value, &reading, column, err);
     /* Such as infinity, 0044-03-15 BC or 838:59:59. */
     if (column->field->type == SL_TYPE_STRING)
         return sl_append_scalar_text(column, value, &decoder->rules, err);
-    return SL_FAIL(err, SL_DATA, "\"%s\" is not a %s; select it as text to keep it",
+    return SL_FAIL(err, SL_DATA, "\"%s\" is not a %s; only a string column keeps it",
                    sl_excerpt_of(value).text,
                    kind == SL_DB_TIME ? "time of day" : "day of the years 1 to 9999");
+}
+
+/* It comes as the double that it equals, whose digits are more than were meant. */
+static sl_status append_widened_float(const sl_cast_rules *rules, sl_bytes value, sl_column *column,
+                                      sl_error *err)
+{
+    sl_number number;
+    double single = 0;
+    if (!sl_number_scan(value, &number) || !sl_number_round(&number, true, &single))
+        return SL_FAIL(err, SL_DATA, "\"%s\" is not a float", sl_excerpt_of(value).text);
+    if (column->field->type == SL_TYPE_FLOAT)
+        return sl_append_double(column, single, rules, err);
+    sl_number_text room;
+    sl_bytes text = sl_format_float((float)single, &room);
+    /* The server shows a whole number without a point. */
+    if (text.size > 2 && memcmp(text.data + text.size - 2, ".0", 2) == 0)
+        text.size -= 2;
+    return sl_append_number(column, text, rules, err);
 }
 
 static sl_status append_integer(const sl_cast_rules *rules, sl_bytes digits, sl_column *column,
@@ -234,12 +343,20 @@ sl_status sl_db_decode(sl_db_decoder *decoder, const sl_db_column *source, sl_by
     const sl_cast_rules *rules = &decoder->rules;
     if (!value.data)
         return sl_append_null(column, err);
+    if (source->decode)
+        return source->decode(decoder, source, value, column, err);
+    if (source->shows_six_digits)
+        return append_widened_float(rules, value, column, err);
     switch (source->kind) {
     case SL_DB_TEXT:
         SL_TRY(sl_transcoder_decode(&decoder->charset, &value, err));
         return sl_append_text(column, value, rules, err);
     case SL_DB_OTHER:
+    case SL_DB_JSON:
+    case SL_DB_SPAN:
         return sl_append_text(column, value, rules, err);
+    case SL_DB_BIT_STRING:
+        return sl_append_bit_string(column, value, rules, err);
     case SL_DB_BOOL:
         return sl_append_bool(column, value.data[0] == 't' || value.data[0] == '1', err);
     case SL_DB_BITS:

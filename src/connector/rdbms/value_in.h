@@ -8,10 +8,12 @@
 
 typedef struct sl_db_decoder {
     sl_cast_rules rules;
-    const sl_zone *server_zone; /* As the URL's. */
+    const sl_zone *server_zone;  /* As the URL's. */
+    const sl_zone *session_zone; /* These two are as the connection's. */
+    int utc_offset;
     sl_transcoder charset;
-    bool zero_dates_are_dirty;
-    int64_t zero_dates; /* How many became null. */
+    int zero_date_policy; /* As the option zeroDates. */
+    int64_t zero_dates;   /* How many became null. */
 } sl_db_decoder;
 
 /* The types that hold the connection's columns, for a writer that names none. */

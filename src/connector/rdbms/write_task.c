@@ -1,5 +1,6 @@
 /* Rows go to the server as they come, and are kept until their transaction is committed, so that a
- * refused one can be found among them and the others sent again. */
+ * refused one can be found among them and the others sent again. In a run that is one transaction,
+ * a savepoint takes the place of each smaller one. */
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -22,7 +23,8 @@ typedef struct write_task {
     int channel;
     sl_collector *collector;
     const sl_db_table *table;
-    sl_db_connection *connection; /* NULL until the table gets a row. */
+    sl_db_session own;            /* Unless the job has one for all channels. */
+    sl_db_connection *connection; /* Of either. NULL until the table gets a row. */
     sl_db_encoder encoder;
     int64_t rows_seen;
 
@@ -47,14 +49,23 @@ sl_status sl_db_writer_open(const void *job, int channel, sl_collector *collecto
 
 static sl_status connect_table(write_task *self, sl_error *err)
 {
-    const sl_db_url *url = self->table->url;
-    self->encoder = (sl_db_encoder){.syntax = url->driver->syntax,
-                                    .server_zone = url->server_zone,
-                                    .rules = &self->job->context->rules,
-                                    .empty_as_null = self->job->options->empty_as_null};
-    SL_TRY(sl_db_connect(url, &self->connection, err));
-    return sl_db_open_table(self->job, self->connection, self->table->name, &self->encoder.columns,
-                            err);
+    const sl_db_write_job *job = self->job;
+    const sl_db_session *session = job->shared.connection ? &job->shared : &self->own;
+    if (session == &self->own) {
+        if (job->is_atomic)
+            SL_TRY(sl_db_claim_table(job, self->table, &self->own, err));
+        SL_TRY(sl_db_enter_table(job, self->table, &self->own, err));
+    }
+    self->connection = session->connection;
+    sl_db_encoder_free(&self->encoder);
+    self->encoder = (sl_db_encoder){.syntax = self->table->url->driver->syntax,
+                                    .columns = session->columns,
+                                    .server_zone = self->table->url->server_zone,
+                                    .utc_offset = self->connection->utc_offset,
+                                    .rules = &job->context->rules,
+                                    .empty_as_null = job->options->empty_as_null,
+                                    .server_may_alter = job->context->server_may_alter};
+    return SL_OK;
 }
 
 static size_t held_count(const write_task *self)
@@ -86,13 +97,44 @@ static sl_status send_text(const write_task *self, size_t from, size_t to, sl_er
     return sl_db_send(self->connection, (sl_bytes){self->text.data + from, to - from}, err);
 }
 
+static sl_status send_to_end(const write_task *self, size_t from, size_t to, sl_error *err)
+{
+    sl_db_counts counts = {0};
+    SL_TRY(send_text(self, from, to, err));
+    SL_TRY(sl_db_commit(self->connection, &counts, err));
+    sl_collect_count(self->collector, "ignoredDuplicates", counts.ignored);
+    sl_collect_count(self->collector, "alteredValues", counts.altered);
+    return SL_OK;
+}
+
+static sl_status send_after_savepoint(const write_task *self, size_t from, size_t to, sl_error *err)
+{
+    sl_db_connection *connection = self->connection;
+    sl_error later;
+    SL_TRY(sl_db_execute(connection, "SAVEPOINT sluice", err));
+    const sl_status status = send_to_end(self, from, to, err);
+    if (status != SL_OK && status != SL_DATA && status != SL_TRANSIENT)
+        return status;
+    /* After a deadlock MySQL has undone more than that. */
+    if (status != SL_OK &&
+        sl_db_execute(connection, "ROLLBACK TO SAVEPOINT sluice", &later) != SL_OK)
+        return SL_FAIL(err, SL_IO, "%s; the run's transaction is undone, so run it again",
+                       err->message);
+    if (sl_db_execute(connection, "RELEASE SAVEPOINT sluice", &later) != SL_OK)
+        return SL_FAIL(err, sl_cancelled() ? SL_CANCELLED : SL_IO, "%s", later.message);
+    return status;
+}
+
 static sl_status send_and_commit(const write_task *self, size_t from, size_t to, sl_error *err)
 {
-    int64_t ignored = 0;
-    SL_TRY(send_text(self, from, to, err));
-    SL_TRY(sl_db_commit(self->connection, &ignored, err));
-    sl_collect_count(self->collector, "ignoredDuplicates", ignored);
-    return SL_OK;
+    if (!self->job->is_atomic)
+        return send_to_end(self, from, to, err);
+    if (self->own.connection)
+        return send_after_savepoint(self, from, to, err);
+    pthread_mutex_lock(self->job->lock);
+    const sl_status status = send_after_savepoint(self, from, to, err);
+    pthread_mutex_unlock(self->job->lock);
+    return status;
 }
 
 static sl_status store_rows(const write_task *self, size_t first, size_t count, sl_error *err)
@@ -194,6 +236,10 @@ static bool is_full(const write_task *self)
 sl_status sl_db_writer_write(void *task, const sl_batch *batch, sl_error *err)
 {
     write_task *self = task;
+    if (self->table->history.committed_before) {
+        sl_collect_filtered(self->collector, "committedBefore", (int64_t)batch->length);
+        return SL_OK;
+    }
     if (!self->connection)
         SL_TRY(connect_table(self, err));
     for (size_t row = 0; row < batch->length; row++) {
@@ -204,6 +250,11 @@ sl_status sl_db_writer_write(void *task, const sl_batch *batch, sl_error *err)
         }
     }
     keep_values(self, batch);
+    sl_collect_count(self->collector, "cutSpaces", self->encoder.cut_spaces);
+    sl_collect_count(self->collector, "zeroDates", self->encoder.zero_dates);
+    self->encoder.cut_spaces = self->encoder.zero_dates = 0;
+    if (self->job->is_atomic)
+        return SL_OK;
     if (sl_monotonic_millis() - self->began_millis >= LONGEST_TRANSACTION_MILLIS)
         return flush(self, err);
     const sl_status status = send_text(self, self->sent, self->text.size, err);
@@ -211,27 +262,41 @@ sl_status sl_db_writer_write(void *task, const sl_batch *batch, sl_error *err)
     return status == SL_OK ? SL_OK : settle(self, status, err);
 }
 
+static sl_status leave_table(write_task *self, sl_error *err)
+{
+    SL_TRY(flush(self, err));
+    if (self->own.connection && self->job->is_atomic)
+        SL_TRY(sl_db_end(self->own.connection, err));
+    sl_db_close(&self->own.connection);
+    self->connection = NULL;
+    return SL_OK;
+}
+
 sl_status sl_db_writer_enter_split(void *task, size_t split, sl_error *err)
 {
     write_task *self = task;
     if (self->job->table_count == 1)
         return SL_OK;
-    SL_TRY(flush(self, err));
-    sl_db_close(&self->connection);
+    SL_TRY(leave_table(self, err));
     self->table = &self->job->tables[split];
-    return SL_OK;
+    /* Without any rows it must be emptied or recorded all the same. */
+    const bool is_due = self->job->is_atomic && !self->table->history.committed_before;
+    return is_due ? connect_table(self, err) : SL_OK;
 }
 
+/* The receipt is the number of rows. */
 sl_status sl_db_writer_finish(void *task, sl_buffer *receipt, sl_error *err)
 {
-    sl_buffer_append_text(receipt, "{}");
-    return flush(task, err);
+    write_task *self = task;
+    sl_buffer_printf(receipt, "%" PRId64, self->rows_seen);
+    return leave_table(self, err);
 }
 
 void sl_db_writer_close(void *task)
 {
     write_task *self = task;
-    sl_db_close(&self->connection);
+    sl_db_close(&self->own.connection);
+    sl_db_encoder_free(&self->encoder);
     sl_buffer_free(&self->text);
     sl_buffer_free(&self->rows);
     sl_buffer_free(&self->taken);

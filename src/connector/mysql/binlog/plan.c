@@ -113,6 +113,7 @@ sl_status binlog_reader_split(void *configured, sl_plan *plan, sl_error *err)
 {
     binlog_reader_job *job = configured;
     const sl_history *history = sl_plan_history(plan);
+    sl_plan_forbid_dirty_records(plan);
     if (!history->keeps_position)
         sl_log(SL_LOG_WARN, "this writer keeps no position, so each run starts as the first did");
     SL_TRY(binlog_position_read(history->last_position, job->sources, job->count,

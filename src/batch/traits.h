@@ -1,0 +1,15 @@
+/* Conversions that a field's traits decide. */
+#ifndef SLUICE_BATCH_TRAITS_H
+#define SLUICE_BATCH_TRAITS_H
+
+#include "sluice/cast.h"
+
+/* Binary digits are text in a string or binary column, and in any other their number. */
+sl_status sl_append_bit_string(sl_column *column, sl_bytes digits, const sl_cast_rules *rules,
+                               sl_error *err);
+
+/* Appends the zone's offset to the text of a moment if its clock time alone means an earlier one,
+ * as in the hour that the clocks repeat. */
+void sl_append_offset_if_repeated(int64_t epoch_seconds, const sl_zone *zone, sl_buffer *out);
+
+#endif

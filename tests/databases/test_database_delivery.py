@@ -1,0 +1,270 @@
+"""A run counts once, replaces all or nothing, and reads one moment of its source."""
+
+import signal
+import threading
+import uuid
+from contextlib import closing
+
+import pytest
+
+from support.kafka import Message
+from support.program import job
+from support.services import wait_for
+
+ROWS = [(n,) for n in range(5000)]
+KEYED = "id int primary key, v int"
+
+
+def slowly(database, table, writer_keys=(), rows=10**6):
+    """A job that takes minutes."""
+    source = {"sliceRecordCount": rows, "column": [{"type": "long", "value": 7}]}
+    content = job(
+        "streamreader", source, *database.writer(table, batchSize=10, **dict(writer_keys))
+    )
+    return content | {"core": {"transport": {"channel": {"speed": {"record": 1000}}}}}
+
+
+def has_written(running):
+    wait_for(lambda: "Total" in running.output or not running.is_running())
+    assert running.is_running(), running.output
+    return running
+
+
+def start_slowly(sluice, content, *arguments):
+    content["core"]["container"] = {"job": {"reportInterval": 300}}
+    return has_written(sluice.start(content, *arguments))
+
+
+def from_topic(kafka, topic, **keys):
+    source = {"server": kafka.bootstrap, "topic": topic, "column": ["id"]}
+    return "kafkareader", source | {"beginOffset": "seekToLast"} | keys
+
+
+@pytest.mark.parametrize("channels", [1, 3])
+def test_a_run_id_counts_once(jobs, database, channels):
+    source, table = database.create_table("id int", ROWS), database.create_table("id int")
+    plugins = database.reader(source, splitPk="id"), database.writer(table, batchSize=100)
+    reports = [jobs.copy(*plugins, run_id=name, channel=channels).ok().report for name in "aab"]
+    assert [report["status"] for report in reports] == ["succeeded", "committedBefore", "succeeded"]
+    assert database.rows(table) == sorted(ROWS * 2)
+
+
+def test_another_job_under_the_same_id_is_no_repeat(jobs, database):
+    table = database.create_table("id int")
+    jobs.load([(1,)], database.writer(table), run_id="it's \\ today").ok()
+    jobs.load([(2,)], database.writer(table), run_id="it's \\ today").failed("its own jobName")
+    jobs.load([(2,)], database.writer(table, jobName="west"), run_id="it's \\ today").ok()
+    assert database.rows(table) == [(1,), (2,)]
+
+
+def test_only_a_run_with_an_id_makes_the_table_of_commits(jobs, database, account):
+    schema = f"s_{uuid.uuid4().hex[:8]}"
+    database.sql(f"CREATE SCHEMA {schema}")
+    table = database.create_table("id int", name=f"{schema}.t")
+    tables = f"SELECT count(*) FROM information_schema.tables WHERE table_schema = '{schema}'"
+    user, password = database.create_user(*account)
+    database.sql(f"GRANT SELECT, INSERT ON {table} TO {user}")
+    if database.name == "postgres":
+        database.sql(f"GRANT USAGE ON SCHEMA {schema} TO {user}")
+    url = database.url(database=schema) if database.name == "mysql" else database.url()
+    limited = {"url": url, "username": user, "password": password}
+    jobs.load([(1,)], database.writer(table, **limited)).ok()
+    jobs.load([(2,)], database.writer(table, **limited), run_id="a").failed("rememberRuns")
+    jobs.load([(3,)], database.writer(table, **limited, rememberRuns=False), run_id="a").ok()
+    assert (database.sql(tables), database.rows(table)) == ([(1,)], [(1,), (3,)])
+    jobs.load([(4,)], database.writer(table), run_id="a").ok()
+    assert database.rows(f"{schema}.sluice_commits", "run_id, table_name") == [("a", "t")]
+
+
+def test_a_table_without_transactions_cannot_count_runs(jobs, mysql):
+    table = mysql.create_table("id int", options="ENGINE = MyISAM")
+    jobs.load([(1,)], mysql.writer(table), run_id="a").failed("no transactions", "rememberRuns")
+    jobs.load([(1,)], mysql.writer(table, writeMode="overwrite")).failed("needs transactions")
+    assert mysql.rows(table) == []
+
+
+def test_a_killed_run_leaves_no_row_and_no_id(sluice, database):
+    table = database.create_table("id int")
+    running = start_slowly(sluice, slowly(database, table), "--run-id", "a")
+    assert database.rows(table) == []
+    running.stop(signal.SIGKILL)
+    sluice.run(slowly(database, table, rows=3), "--run-id", "a").ok()
+    assert database.rows(table) == [(7,)] * 3
+
+
+def test_of_two_runs_under_one_id_the_second_does_not_reach_pre_sql(sluice, database):
+    table = database.create_table("id int")
+    content = slowly(database, table, {"preSql": ["DELETE FROM @table"]}, rows=1500)
+    first = start_slowly(sluice, content, "--run-id", "a")
+    second = sluice.run(content, "--run-id", "a")
+    first.wait().ok()
+    assert "another run" in second.output or second.report["status"] == "committedBefore"
+    assert len(database.rows(table)) == 1500
+
+
+def test_bad_rows_are_singled_out_within_the_transaction(jobs, database):
+    deferred = " deferrable initially deferred" if database.name == "postgres" else ""
+    table = database.create_table(f"id int unique{deferred}", [(7,), (4000,)])
+    result = jobs.load(ROWS, database.writer(table), run_id="a").ok()
+    assert (database.rows(table), result.report["dirty"]) == (ROWS, 2)
+    more = [(-1,), (7,)]
+    jobs.load(more, database.writer(table), run_id="b", errorLimit={"record": 0}).failed()
+    assert database.rows(table) == ROWS
+
+
+def test_a_repeat_runs_the_post_sql_that_failed_and_then_no_more(jobs, database):
+    table, final = database.create_table("id int"), f"t_{uuid.uuid4().hex[:12]}"
+    writer = database.writer(table, postSql=[f"INSERT INTO {final} SELECT * FROM @table"])
+    reader = jobs.file_of([(1,)])
+    jobs.copy(reader, writer, run_id="a").failed("the next run tries it again")
+    database.create_table("id int", name=final)
+    for _ in range(2):
+        assert jobs.copy(reader, writer, run_id="a").ok().report["status"] == "committedBefore"
+    assert (database.rows(table), database.rows(final)) == ([(1,)], [(1,)])
+
+
+def test_each_of_several_tables_counts_a_run_once(jobs, database):
+    stem = f"s_{uuid.uuid4().hex[:8]}"
+    for number in range(2):
+        database.create_table("id int", [(number,)], name=f"{stem}_from{number}")
+        database.create_table("id int primary key", [(1,)], name=f"{stem}_to{number}")
+    plugins = database.reader(f"{stem}_from[0-1]"), database.writer(f"{stem}_to[0-1]")
+    setting = {"run_id": "a", "errorLimit": {"record": 0}}
+    jobs.copy(*plugins, **setting).failed("uplicate")
+    database.sql(f"DELETE FROM {stem}_to1")
+    assert jobs.copy(*plugins, **setting).ok().report["counters"] == {"committedBefore": 1}
+    assert jobs.copy(*plugins, **setting).ok().report["status"] == "committedBefore"
+    assert [database.rows(f"{stem}_to{n}") for n in range(2)] == [[(0,), (1,)], [(1,)]]
+
+
+def test_kafkas_offsets_are_kept_with_the_rows(jobs, database, kafka):
+    table, topic = database.create_table("id int"), kafka.create_topic(2)
+    plugins = from_topic(kafka, topic), database.writer(table)
+    for ids in (range(10), range(10, 15), []):
+        kafka.produce(topic, [{"id": n} for n in ids])
+        assert jobs.copy(*plugins, channel=2).ok().report["written"] == len(ids)
+    kafka.produce(topic, [{"id": 15}, {"id": "x"}])
+    jobs.copy(*plugins, errorLimit={"record": 0}).failed()
+    jobs.copy(*plugins).ok()
+    assert database.rows(table) == ROWS[:16]
+    database.sql(f"TRUNCATE {table}")
+    jobs.copy(*plugins).ok()
+    assert database.rows(table) == ROWS[:16]
+
+
+@pytest.mark.parametrize("keys", [{"preSql": ["DELETE FROM @table"]}, {"writeMode": "overwrite"}])
+def test_a_job_that_clears_its_table_reads_all_of_its_range(jobs, database, kafka, keys):
+    table, topic = database.create_table("id int"), kafka.create_topic()
+    plugins = (
+        from_topic(kafka, topic, beginOffset="seekToBeginning"),
+        database.writer(table, **keys),
+    )
+    for ids in (range(3), range(3, 5), []):
+        kafka.produce(topic, [{"id": n} for n in ids])
+        jobs.copy(*plugins).ok()
+    assert database.rows(table) == ROWS[:5]
+
+
+def test_a_keys_last_message_wins_on_any_number_of_channels(jobs, database, kafka):
+    table, topic = database.create_table(KEYED), kafka.create_topic()
+    kafka.produce(topic, [Message({"id": n % 500, "v": n // 500}) for n in range(20_000)])
+    reader = from_topic(kafka, topic, column=["id", "v"])
+    jobs.copy(reader, database.writer(table, writeMode="update"), channel=4).ok()
+    assert database.rows(table) == [(n, 39) for n in range(500)]
+
+
+def test_overwrite_replaces_all_rows_or_none(sluice, jobs, database):
+    table = database.create_table("id int", [(1,)])
+    overwrite = {"writeMode": "overwrite"}
+    running = start_slowly(sluice, slowly(database, table, overwrite))
+    assert database.rows(table) == [(1,)]
+    running.stop(signal.SIGKILL)
+    writer = database.writer(table, **overwrite)
+    jobs.load([*ROWS, ("x",)], writer, errorLimit={"record": 0}).failed()
+    assert database.rows(table) == [(1,)]
+    jobs.load(ROWS, writer).ok()
+    assert database.rows(table) == ROWS
+    jobs.copy(database.reader(table, where="id < 2", splitPk="id"), writer, channel=2).ok()
+    assert database.rows(table) == ROWS[:2]
+    jobs.copy(database.reader(table, where="id < 0"), writer).ok()
+    assert database.rows(table) == []
+
+
+def test_overwrite_deletes_no_row_of_another_table(jobs, database):
+    table = database.create_table("id int primary key", [(1,)])
+    reference = f"foreign key (id) references {table} (id) on delete cascade"
+    child = database.create_table(f"id int, {reference}", [(1,)])
+    jobs.load([(1,)], database.writer(table, writeMode="overwrite")).failed(child)
+    assert database.rows(child) == [(1,)]
+
+
+@pytest.mark.parametrize("run_id", [None, "a"])
+def test_postgres_updates_by_key(jobs, postgres, run_id):
+    columns = "id int generated always as identity primary key, code int unique, v int, other text"
+    table = postgres.create_table(columns)
+    postgres.sql(f"INSERT INTO {table} (code, v, other) VALUES (10, 0, 'kept')")
+    writer = postgres.writer(table, writeMode="update", column=["id", "v"], batchSize=3)
+    rows = [(1, 1), (5, 1), (1, 2), (5, 2), (5, 2**40)]
+    assert jobs.load(rows, writer, run_id=run_id).ok().report["dirty"] == 1
+    assert postgres.rows(table) == [(1, 10, 2, "kept"), (5, None, 2, None)]
+    writer = postgres.writer(table, writeMode="update (code)", column=["code", "v"])
+    jobs.load([(None, 7), (10, 8), (None, 9)], writer).ok()
+    assert postgres.rows(table, "v, code") == [(2, None), (7, None), (8, 10), (9, None)]
+    keyless = postgres.create_table("id int")
+    jobs.load([(1,)], postgres.writer(keyless, writeMode="update")).failed("no primary key")
+
+
+@pytest.mark.parametrize("way", ["splitPk", "tables", "queries"])
+def test_all_splits_see_one_moment(sluice, files, database, way):
+    """A row moves between the splits all the while, and is read once."""
+    stem = f"s_{uuid.uuid4().hex[:8]}"
+    for number in range(2):
+        database.create_table("id int, k int", [(n, n) for n in range(200)], name=f"{stem}{number}")
+    name, source = database.reader(f"{stem}[0-1]")
+    moves = [f"DELETE FROM {stem}0 WHERE id = 0", f"INSERT INTO {stem}1 VALUES (0, 0)"]
+    moves = [
+        moves,
+        [
+            f"DELETE FROM {stem}1 WHERE id = 0",
+            *[f"INSERT INTO {stem}{n} VALUES (0, 0)" for n in range(2)],
+        ],
+    ]
+    if way == "splitPk":
+        name, source = database.reader(f"{stem}0", splitPk="k")
+        moves = [[f"UPDATE {stem}0 SET k = 199 - k"]]
+    elif way == "queries":
+        source["connection"][0] |= {"table": [], "querySql": [f"TABLE {stem}{n}" for n in range(2)]}
+    stop = threading.Event()
+
+    def move():
+        with closing(database.connect()) as session, session.cursor() as cursor:
+            while not stop.wait(0.002):
+                for statements in moves:
+                    for statement in ["BEGIN", *statements, "COMMIT"]:
+                        cursor.execute(statement)
+
+    content = job(name, source, *files.txtfile(fileFormat="json"), channel=2)
+    content["core"] = {"transport": {"channel": {"speed": {"record": 500}}}}
+    mover = threading.Thread(target=move)
+    mover.start()
+    try:
+        result = sluice.run(content).ok()
+    finally:
+        stop.set()
+        mover.join()
+    assert sorted(row[0] for row in files.rows()) == sorted(
+        [*range(200)] * (1 if way == "splitPk" else 2)
+    )
+    assert ("so one reads it" in result.output) == (way == "queries" and database.name == "mysql")
+
+
+def test_without_the_right_to_lock_one_channel_reads(jobs, mysql, account):
+    table = mysql.create_table("id int", ROWS)
+    user, password = mysql.create_user(*account)
+    mysql.sql(f"GRANT SELECT ON {table} TO {user}")
+    keys = {"splitPk": "id", "username": user, "password": password}
+    result = jobs.to_parquet(mysql.reader(table, **keys), ["int"], channel=3).ok()
+    assert (result.rows, "LOCK TABLES" in result.output) == (ROWS, True)
+    reader = mysql.reader(table, **keys, sharedSnapshot=False)
+    result = jobs.to_parquet(reader, ["int"], channel=3).ok()
+    assert (result.rows, "WARN" in result.output) == (ROWS, False)
