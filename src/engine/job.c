@@ -44,6 +44,22 @@ static sl_status check_keys(sl_option_parser *parser, const sl_option_table *key
                             (void *)&unused, err);
 }
 
+/* DataX runs only the first entry. The rows of one that stores them would be missing. */
+static sl_status check_further_entry(json_object *entry, size_t index, sl_error *err)
+{
+    json_object *writer = json_object_object_get(entry, "writer");
+    const char *name = sl_value_get_text(writer, "name");
+    const char *path = sl_value_get_text(json_object_object_get(writer, "parameter"), "path");
+    if (name && (strcmp(name, "streamwriter") != 0 || (path && *path)))
+        return SL_FAIL(
+            err, SL_CONFIG,
+            "job.content[%zu] would never run, here as in DataX; remove it, or give it a "
+            "job of its own",
+            index);
+    sl_log_ignored(SL_LOG_WARN, "job.content[%zu] does not run; give it a job of its own", index);
+    return SL_OK;
+}
+
 static sl_status find_content(sl_option_parser *parser, json_object *root, json_object **content,
                               sl_error *err)
 {
@@ -56,11 +72,8 @@ static sl_status find_content(sl_option_parser *parser, json_object *root, json_
         return SL_FAIL(err, SL_CONFIG,
                        "job.content is required: a list with one object, which holds a reader and "
                        "a writer");
-    if (count > 1)
-        return SL_FAIL(err, SL_CONFIG,
-                       "job.content has %zu entries, and DataX would run only the first; remove "
-                       "the others, or give each a job of its own",
-                       count);
+    for (size_t i = 1; i < count; i++)
+        SL_TRY(check_further_entry(json_object_array_get_idx(list, i), i, err));
     return check_keys(parser, &content_keys, *content, "job.content[0]", err);
 }
 

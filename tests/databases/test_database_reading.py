@@ -168,3 +168,12 @@ def test_a_plan_holds_none_of_the_querys_text(sluice, files, database):
     reader = database.reader(table, splitPk="id", where="name <> 'classified'")
     run = Stages(sluice, job(*reader, *files.txtfile(), channel=2)).tasks()
     assert (run.commit().ok().report["written"], "classified" in run.text()) == (2, False)
+
+
+@pytest.mark.parametrize(("shared", "tasks"), [(True, 1), (False, 2)])
+def test_tasks_share_no_snapshot_so_one_reads_a_database(sluice, files, database, shared, tasks):
+    tables = [database.create_table("id int", [(n,), (n + 1,)]) for n in (0, 2)]
+    reader = database.reader(",".join(tables), splitPk="id", sharedSnapshot=shared)
+    run = Stages(sluice, job(*reader, *files.txtfile(), channel=2)).tasks()
+    assert run.commit().ok().report["written"] == 4
+    assert len(list(files.out.glob("part*"))) == tasks

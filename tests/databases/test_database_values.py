@@ -24,7 +24,8 @@ def berlin(mysql):
     mysql.sql(
         "REPLACE INTO mysql.time_zone VALUES (1, 'N')",
         "REPLACE INTO mysql.time_zone_name VALUES ('Europe/Berlin', 1)",
-        "REPLACE INTO mysql.time_zone_transition_type VALUES (1, 0, 3600, 0, ''), (1, 1, 7200, 1, '')",
+        "REPLACE INTO mysql.time_zone_transition_type"
+        " VALUES (1, 0, 3600, 0, ''), (1, 1, 7200, 1, '')",
         "REPLACE INTO mysql.time_zone_transition VALUES (1, 1711846800, 1), (1, 1729990800, 0)",
     )
     return "Europe/Berlin"
@@ -208,7 +209,7 @@ def test_check_says_what_may_not_fit(sluice, database):
     source = database.create_table("a int, b smallint, c decimal(9,4), d varchar(9), e varchar(3)")
     target = database.create_table("a smallint, b smallint, c bigint, d varchar(5), e text")
     content = job(*database.reader(source), *database.writer(target))
-    warnings = [line for line in sluice.check(content, "--connect").ok().output.split("WARN")[1:]]
+    warnings = sluice.check(content, "--connect").ok().output.split("WARN")[1:]
     assert [line.split()[2] for line in warnings] == ["(a)", "(c)", "(d)"]
     assert "from varchar(9) into varchar(5): longer text is dirty" in warnings[2]
     assert "may not fit" not in sluice.run(content).ok().output

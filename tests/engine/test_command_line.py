@@ -89,6 +89,7 @@ def test_check_writes_nothing(file_job):
 
 def test_the_summary_is_laid_out_as_in_datax(file_job):
     file_job.write_lines(b'{"id": 1}', b'{"id": 2}', b"bad")
+    file_job.setting["errorLimit"] = {"record": 1}
     lines = file_job.run().ok().stdout.splitlines()
     clock = r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d"
     expected = {
@@ -251,6 +252,7 @@ def test_a_closed_pipe_does_not_end_the_run(file_job):
 
 def test_closed_streams_do_not_put_the_log_into_a_file(file_job):
     file_job.write_lines(b"bad", b"worse", b'{"id": 1}')
+    file_job.setting["errorLimit"] = {"record": 2}
     result = file_job.run(preexec_fn=lambda: os.closerange(0, 3)).ok()
     assert len(file_job.dead_letters(result)) == 2
     assert file_job.ids() == [1]

@@ -95,12 +95,13 @@ def test_a_channel_keeps_to_its_limit(file_job, unit):
 def test_what_is_not_built_is_named(file_job):
     content = file_job.content["job"]["content"]
     content[0]["transformer"] = []
-    content.append(content[0])
     file_job.content["core"] = {"transport": {"channel": {"capacity": 5}}}
     log = file_job.check().ok().stderr
-    assert "only the first runs" in log
     assert "core.transport.channel.capacity has no effect" in log
 
+    content.append(content[0])
+    file_job.check().failed("job.content[1] would never run", "a job of its own")
+    content.pop()
     file_job.setting["keyVersion"] = "v1"
     file_job.check().failed("keyVersion is not supported")
 
@@ -134,10 +135,15 @@ def test_unequal_column_counts_stop_the_job_before_reading(file_job):
     assert not file_job.target.exists()
 
 
-def test_the_same_names_in_another_order_warn(file_job):
+def test_the_same_names_in_another_order_stop_the_job_unless_that_is_meant(file_job):
     file_job.write_lines(b'{"id": 1, "name": 2}')
     file_job.reader["column"] = ["name", "id"]
-    assert "the reader's name goes into the writer's id" in file_job.run().ok().stderr
+    file_job.run().failed("the reader's name goes into the writer's id", "matchColumnsByPosition")
+    file_job.reader["column"] = ["name", "title"]
+    assert "the reader's name goes into the writer's id" in file_job.check().ok().stderr
+    file_job.reader["column"] = ["name", "id"]
+    file_job.setting["matchColumnsByPosition"] = True
+    file_job.run().ok()
     assert file_job.rows() == [{"id": 2, "name": "1"}]
     file_job.reader["column"] = ["id", "title"]
     assert "another order" not in file_job.check().ok().stderr

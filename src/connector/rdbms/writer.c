@@ -59,7 +59,7 @@ sl_status sl_db_writer_configure(const sl_db_driver *driver, const sl_job_contex
                               .columns = sl_db_clean_list(arena, options->columns),
                               .mode = mode,
                               .overwrites = sl_db_is_overwrite(options->write_mode),
-                              .lock = sl_arena_alloc(arena, 1, sizeof *self->lock)};
+                              .lock = sl_arena_alloc(arena, 1, sizeof(pthread_mutex_t))};
     pthread_mutex_init(self->lock, NULL);
     SL_TRY(check_columns(self->columns, err));
     SL_AUTO(sl_buffer_free) sl_buffer tables = {0};
