@@ -5,6 +5,7 @@
 
 #include "batch/arrow.h"
 #include "sluice/option.h"
+#include "sluice/time.h"
 
 /* One file. Errors need not name it: the caller does. */
 typedef struct sl_input {
@@ -16,6 +17,7 @@ typedef struct sl_input {
     const char *url;
     sl_properties config;
     bool wall_clock_int96; /* Parquet's INT96 holds a clock's reading, and not UTC. */
+    const sl_zone *zone;   /* Of the writer of an ORC file that names none. NULL is UTC. */
 } sl_input;
 
 typedef struct sl_input_summary {
@@ -35,6 +37,8 @@ typedef struct sl_input_format {
                         sl_error *err);
     /* The next few thousand rows, or NULL after the last. */
     sl_status (*next)(void *file, const struct ArrowArray **batch, sl_error *err);
+    /* Once, after the last rows: how many of their times lost digits past the microsecond. */
+    sl_status (*count_cut_times)(void *file, int64_t *count, sl_error *err);
     void (*close)(void *file);
 } sl_input_format;
 

@@ -74,6 +74,15 @@ static sl_status blame_file(const sql_parquet_reader *self, sl_status status)
     return status == SL_IO && duck_may_have_met_damage(self->db) ? SL_DATA : status;
 }
 
+sl_status sql_parquet_query(sl_arena *arena, const char *columns, const char *path,
+                            duck_query *query, sl_error *err)
+{
+    const char *sql =
+        sl_arena_printf(arena, "SELECT %s FROM read_parquet(%s, hive_partitioning = false)",
+                        columns, duck_text(arena, path));
+    return duck_translate(arena, &(sql_query){sl_bytes_of(sql), 1, 1}, query, err);
+}
+
 sl_status sql_parquet_open(duck *db, const sl_input *input, sql_parquet_reader **reader,
                            sl_error *err)
 {
@@ -82,10 +91,7 @@ sl_status sql_parquet_open(duck *db, const sl_input *input, sql_parquet_reader *
     SL_TRY(fetch(self, db, input, err));
     SL_TRY(sl_parquet_schema_decode(&self->arena, &self->metadata, &self->schema, err));
     sl_column_init(&self->batch, &self->schema.row);
-    const char *sql =
-        sl_arena_printf(&self->arena, "FROM read_parquet(%s, hive_partitioning = false)",
-                        duck_text(&self->arena, self->copy));
-    SL_TRY(duck_translate(&self->arena, &(sql_query){sl_bytes_of(sql), 1, 1}, &self->query, err));
+    SL_TRY(sql_parquet_query(&self->arena, "*", self->copy, &self->query, err));
     return blame_file(self, duck_start(db, &self->query, &self->result, err));
 }
 
@@ -118,6 +124,14 @@ void sql_parquet_close(sql_parquet_reader **reader)
     sl_arena_free(&self->arena);
     free(self);
     *reader = NULL;
+}
+
+void sql_parquet_mark_leaves(const sl_parquet_node *node, char int96, sl_buffer *marks)
+{
+    if (node->type != SL_PARQUET_GROUP)
+        sl_buffer_append_byte(marks, node->type == SL_PARQUET_INT96 ? int96 : '-');
+    for (size_t i = 0; i < node->child_count; i++)
+        sql_parquet_mark_leaves(&node->children[i], int96, marks);
 }
 
 static bool has_int96(const sl_parquet_node *node)

@@ -20,6 +20,12 @@ void sql_parquet_close(sql_parquet_reader **reader);
 /* Makes the new local file `path`. */
 sl_status sql_parquet_copy(const sl_input *input, const char *path, sl_error *err);
 
+/* Selects `columns`, a list such as "#1, #3", from the local file. */
+sl_status sql_parquet_query(sl_arena *arena, const char *columns, const char *path,
+                            duck_query *query, sl_error *err);
+/* Appends a byte for each leaf: `int96` for one of that type, and else '-'. */
+void sql_parquet_mark_leaves(const sl_parquet_node *node, char int96, sl_buffer *marks);
+
 bool sql_parquet_loses_nanos(const sl_field *field);
 /* Why such a file's values may not be read to the last digit, or NULL. */
 const char *sql_parquet_loss(const sl_parquet_metadata *metadata, const sl_parquet_schema *schema);

@@ -8,7 +8,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from support import parquet
-from support.file_jobs import dead_letters, indexed, named
+from support.file_jobs import dead_letters, indexed, named, oss_keys
+from support.program import job
 
 MOMENT = datetime(2024, 1, 2, 3, 4, 5, 123456, timezone.utc)
 
@@ -37,8 +38,10 @@ def test_every_type_arrives_as_it_is(files):
     assert pq.read_table(files.written()[0]).to_pylist() == pa.table(columns).to_pylist()
 
 
-@pytest.mark.parametrize("column", [["*"], indexed("long", "string", "double", "date")])
-def test_values_as_text(files, column):
+@pytest.mark.parametrize(
+    ("column", "fraction"), [(["*"], "10"), (indexed("long", "string", "double", "date"), "1")]
+)
+def test_values_as_text(files, column, fraction):
     columns = {
         "a": [1],
         "b": [[{"x": 1}]],
@@ -46,18 +49,45 @@ def test_values_as_text(files, column):
         "d": [MOMENT],
     }
     files.run(source(files, columns, {"column": column}), files.txtfile()).ok()
-    assert files.content() == b'1,[{"x":1}],12345678901234567890.10,2024-01-02 11:04:05.123456\n'
+    text = f'1,[{{"x":1}}],12345678901234567890.{fraction},2024-01-02 11:04:05.123456\n'
+    assert files.content().decode() == text
 
 
-@pytest.mark.parametrize(("as_clock", "hour"), [(False, "11"), (True, "03")])
-def test_int96_is_utc_unless_the_job_says_otherwise(files, as_clock, hour):
-    columns = {"naive": [MOMENT.replace(tzinfo=None)], "at": [MOMENT], "all": [[MOMENT]]}
+@pytest.mark.parametrize("column", [["*"], indexed("string", "string", "string")])
+def test_a_decimal_in_a_text_column_has_no_padding(files, column):
+    values = [Decimal(text) for text in ("12.5", "100", "0", "-0.01")]
+    columns = {"d": pa.array(values, pa.decimal128(38, 18)), "f": [1e7] * 4}
+    columns["whole"] = pa.array([100] * 4, pa.decimal128(9, 0))
+    writer = files.hive(fileType="json", column=named(d="string", f="string", whole="string"))
+    files.run(source(files, columns, {"column": column}), writer).ok()
+    assert files.rows() == [[str(value), "10000000", "100"] for value in values]
+
+
+@pytest.mark.parametrize(
+    ("writer", "as_clock", "hour"),
+    [("parquet-mr", False, "11"), ("parquet-mr", True, "03"), ("impala", False, "03")],
+)
+def test_int96_is_utc_by_hives_rule(files, writer, as_clock, hour):
+    columns = {"unread": [MOMENT], "at": [MOMENT], "all": [[MOMENT]]}
     keys = {"parquetUtcTimestamp": as_clock, "column": indexed("date", "date", "string")[1:]}
-    files.run(
-        source(files, columns, keys, use_deprecated_int96_timestamps=True), files.txtfile()
-    ).ok()
+    reader = source(files, columns, keys, use_deprecated_int96_timestamps=True, store_schema=False)
+    name = pq.read_metadata(files.input).created_by.encode()
+    content = files.input.read_bytes().replace(
+        name, f"{writer} version 1".encode().ljust(len(name))
+    )
+    files.input.write_bytes(content)
+    files.run(reader, files.txtfile()).ok()
     text = f"2024-01-02 {hour}:04:05.123456"
     assert files.content().decode() == f'{text},["{text}"]\n'
+
+
+def test_arrows_schema_tells_a_clock_from_a_moment_in_int96(files):
+    both = {"clock": MOMENT.replace(tzinfo=None), "moment": MOMENT}
+    columns = {"unread": [{"a": 1, "b": [2]}], "clock": [both["clock"]], "all": [[both]]}
+    keys = {"column": ["clock", "all"]}
+    files.run(source(files, columns, keys, use_deprecated_int96_timestamps=True)).ok()
+    clock, moment = "2024-01-02 03:04:05.123456", "2024-01-02 11:04:05.123456"
+    assert files.rows() == [[clock, f'[{{"clock":"{clock}","moment":"{moment}"}}]']]
 
 
 def test_the_types_that_pandas_leaves(files):
@@ -69,7 +99,33 @@ def test_the_types_that_pandas_leaves(files):
     }
     result = files.run(source(files, columns)).ok()
     assert files.rows() == [[None, 1.5, "a", "1970-01-01 08:00:01"]]
-    assert "column at has times in nanoseconds" in result.output
+    assert result.report["counters"]["cutTimes"] == 1
+
+
+@pytest.mark.parametrize("int96", [False, True])
+def test_cut_nanoseconds_are_counted_at_any_depth(files, int96):
+    moment = pa.timestamp("ns", "UTC")
+    row = pa.struct({"n": pa.int64(), "all": pa.list_(moment), "s": pa.string()})
+    columns = {
+        "unread": pa.array([1, 1, 1], moment),
+        "at": pa.array([10**18 + 1, None, 10**18 + 1000], moment),
+        "deep": pa.array([{"n": 1, "all": [-999, None, 0, 5], "s": "a"}, None, {"n": 7}], row),
+        "time": pa.array([1, 2000, None], pa.time64("ns")),
+    }
+    keys = {"column": ["at", "deep", "time"]}
+    reader = source(files, columns, keys, use_deprecated_int96_timestamps=int96)
+    assert files.run(reader).ok().report["counters"]["cutTimes"] == 4
+    exact = job(*reader, *files.txtfile(fileFormat="json")) | {
+        "common": {"column": {"exact": True}}
+    }
+    files.sluice.run(exact).failed(str(files.input), "4 of its times", "common.column.exact")
+
+
+def test_cut_nanoseconds_of_an_object_are_counted(files, minio, bucket):
+    source(files, {"at": pa.array([10**18 + 1], pa.timestamp("ns", "UTC"))})
+    minio.client.put_object(Bucket=bucket, Key="a.parquet", Body=files.input.read_bytes())
+    keys = oss_keys(minio, bucket) | {"object": ["a.parquet"], "fileFormat": "parquet"}
+    assert files.run(("ossreader", keys)).ok().report["counters"]["cutTimes"] == 1
 
 
 def test_a_value_is_parsed_as_the_declared_type(files):
@@ -112,7 +168,7 @@ def test_a_row_that_does_not_convert_is_dirty_once(files):
     }
     columns["a"][3000], columns["b"][3000], columns["b"][7] = 2**40, "x", "1.5"
     writer = files.hive(fileType="parquet", column=named(a="int", b="int", c="date"))
-    result = files.run(source(files, columns), writer).ok()
+    result = files.run(source(files, columns), writer, errorLimit={"record": 3}).ok()
     positions = [letter["position"].split()[-1] for letter in dead_letters(result)]
     assert positions == ["8", "3001", "5000"]
     assert [row["a"] for row in parquet.read_pyarrow(files.out)] == sorted(
@@ -154,19 +210,41 @@ def test_a_file_without_rows(files):
     assert files.run(source(files, {"a": pa.array([], pa.int32())})).ok().report["read"] == 0
 
 
-@pytest.mark.parametrize(
-    ("column", "words"),
-    [(indexed("long", "long"), "none with the index 1"), (["b"], "no column b")],
-)
-def test_a_missing_column_is_named(files, column, words):
-    files.run(source(files, {"a": [1]}, {"column": column})).failed(str(files.input), words)
+def test_a_missing_column_is_named(files):
+    files.run(source(files, {"a": [1]}, {"column": ["b"]})).failed(str(files.input), "no column b")
 
 
-def test_a_file_with_its_columns_in_another_order_gets_a_warning(files):
+def two_files(files, second, column):
     files.input.mkdir()
-    pq.write_table(pa.table({"a": [1], "b": [2]}), files.input / "0.parquet")
-    pq.write_table(pa.table({"b": [3], "a": [4]}), files.input / "1.parquet")
+    pq.write_table(pa.table({"a": ["1"], "b": ["2"]}), files.input / "0.parquet")
+    pq.write_table(pa.table({name: [name] for name in second}), files.input / "1.parquet")
     keys = {"defaultFS": "file:///", "path": str(files.input), "fileType": "parquet"}
-    output = files.run(("hdfsreader", keys | {"column": ["*"]})).ok().output
-    assert sorted(files.rows()) == [[1, 2], [3, 4]]
-    assert f"1 of {files.input}/0.parquet, but column 2 of {files.input}/1.parquet" in output
+    return files.run(("hdfsreader", keys | {"column": column}))
+
+
+@pytest.mark.parametrize(
+    ("second", "column", "row"),
+    [
+        ("Ba", ["*"], ["a", "B"]),
+        ("a", ["*"], ["a", None]),
+        ("b", ["*"], [None, "b"]),
+        ("a", indexed("string", "string"), ["a", None]),
+        ("axy", indexed("string", "string"), ["a", "x"]),
+    ],
+)
+def test_a_later_file_may_have_other_columns(files, second, column, row):
+    two_files(files, second, column).ok()
+    assert files.rows() == [["1", "2"], row]
+
+
+@pytest.mark.parametrize(
+    ("second", "column", "words"),
+    [
+        ("ax", ["*"], "its column x is not one of"),
+        ("abc", ["*"], "it has 3 columns"),
+        ("ba", indexed("string", "string"), "its column a has the index 1, but 0"),
+    ],
+)
+def test_a_file_whose_columns_are_in_doubt_stops_the_job(files, second, column, words):
+    two_files(files, second, column).failed("1.parquet", words, "0.parquet")
+    assert files.written() == []

@@ -1,10 +1,14 @@
 """Our files in the readers of Hive 1 and 2, and theirs in ours."""
 
 import operator
+from datetime import datetime
 
 import pyarrow.dataset as ds
 import pytest
 from old_readers import PARQUET_PACKAGES, old_readers
+
+from support import orc
+from support.program import job
 
 pytestmark = pytest.mark.slow
 
@@ -65,3 +69,38 @@ def test_old_and_new_readers_skip_row_groups(convert, hive):
     for name, absent in {"n": 8, "s": "pending", "city": "Paris"}.items():
         assert fragment.split_by_row_group(ds.field(name) == absent) == []
     assert len(fragment.split_by_row_group(ds.field("city").is_null())) == 1
+
+
+SEASONS = ["2024-07-01 12:00:00.0", "2024-01-15 12:00:00.5", "1988-07-01 00:30:00.123456"]
+SEASONS += ["1965-07-01 12:00:00.0", "2050-07-01 12:00:00.0"]
+ZONES = ["America/New_York", "Australia/Sydney", "Asia/Shanghai"]
+
+
+def times_in(sluice, file, zone):
+    reader = {"defaultFS": "file:///", "path": str(file), "fileType": "orc", "column": ["*"]}
+    content = job("hdfsreader", reader, "streamwriter", {})
+    output = sluice.run(content | {"common": {"column": {"timeZone": zone}}}).ok().stdout
+    return list(map(datetime.fromisoformat, output.split("任务启动时刻")[0].strip().splitlines()))
+
+
+@pytest.mark.parametrize("zone", ZONES)
+def test_orc_has_the_same_clock_time_in_every_reader(convert, sluice, zone):
+    texts = [*SEASONS, "1970-01-01 03:00:00.5", "1850-01-01 00:00:00.0", *SEASONS]
+    records = [{"v": text} for text in texts]
+    file = convert({"v": "timestamp"}, records, common={"timeZone": zone}, fileType="orc").file
+    times = list(map(datetime.fromisoformat, texts))
+    assert [row["v"] for row in orc.read_pyarrow(file)] == times_in(sluice, file, zone) == times
+    with old_readers(zone) as hive:
+        shown = list(map(datetime.fromisoformat, hive.read_orc(file)))
+    assert shown[: len(SEASONS)] == shown[-len(SEASONS) :] == times[: len(SEASONS)]
+
+
+@pytest.mark.parametrize("zone", ZONES)
+def test_orc_without_a_zone_is_read_in_the_jobs(sluice, sql, zone):
+    file = sql.lake / "t" / "000000_0"
+    with old_readers(zone) as hive:
+        hive.write_orc(file, SEASONS)
+    times = list(map(datetime.fromisoformat, SEASONS))
+    assert times_in(sluice, file, zone) == times
+    script = "CREATE EXTERNAL TABLE t (`at` timestamp) STORED AS ORC LOCATION '${lake}/t'; FROM t"
+    assert list(map(datetime.fromisoformat, sql.column(script, "--time-zone", zone))) == times

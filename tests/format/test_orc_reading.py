@@ -31,7 +31,9 @@ def copy(sluice, tmp_path):
         writer["column"] = [{"name": name, "type": kind} for name, kind in types.items()]
         writer |= {"writeMode": "append", "timestampType": "micros"}
         local = {"defaultFS": "file:///"}
-        content = job("hdfsreader", local | reader, "hdfswriter", local | writer)
+        content = job(
+            "hdfsreader", local | reader, "hdfswriter", local | writer, errorLimit={"percentage": 1}
+        )
         content["common"] = {"column": {"timeZone": zone}}
         return sluice.run(content, env=env), read_pyarrow(folder)
 
@@ -127,11 +129,26 @@ def test_clock_times_are_in_the_jobs_zone_and_moments_stay(copy, write):
     assert rows == [{"clock": time.replace(hour=time.hour - 8), "moment": time} for time in times]
 
 
-def test_cut_nanoseconds_get_a_warning(copy, write):
+def test_cut_nanoseconds_are_counted(copy, write):
     file = write({"v": pa.array([1_000_000_123], pa.timestamp("ns"))})
     result, rows = copy(file, {"v": "timestamp"})
     assert rows == [{"v": datetime(1970, 1, 1, 0, 0, 1)}]
-    assert "read to the microsecond" in result.output
+    assert result.report["counters"]["cutTimes"] == 1
+
+
+def test_a_transactional_tables_file_is_refused(copy, write):
+    names = ["operation", "originalTransaction", "bucket", "rowId", "currentTransaction"]
+    file = write({name: [0] for name in names} | {"row": [{"v": 1}]})
+    copy(file, {"v": "int"}, column=[{"index": 0}])[0].failed(str(file), "transactional")
+
+
+def test_hives_nameless_columns_go_by_position_among_named_ones(copy, write, tmp_path):
+    (tmp_path / "in").mkdir()
+    write({"a": [1], "b": [2]}, "in/0")
+    write({"_col0": [3], "_col1": [4]}, "in/1")
+    write({"_col0": [5]}, "in/2")
+    _, rows = copy(tmp_path / "in", {"a": "int", "b": "int"})
+    assert rows == [{"a": 1, "b": 2}, {"a": 3, "b": 4}, {"a": 5, "b": None}]
 
 
 def test_a_date_past_9999_costs_only_its_row(copy, write):

@@ -31,13 +31,22 @@ def test_columns_match_by_name_or_where_hive_gave_none_by_position(sql):
     assert tuples(rows) == [(1, "a", None), (2, "b", True), (3, None, None)]
 
 
-def test_other_names_get_a_warning_and_a_property(sql):
+def test_other_names_need_a_property(sql):
     write(sql, "f", {"col1": [1], "col2": ["a"]})
     sql(table("id bigint, name string"))
-    assert "orc.force.positional.evolution" in sql("SELECT * FROM t").stderr
-    assert tuples(sql.rows("SELECT * FROM t")) == [(None, None)]
+    sql.run("SELECT * FROM t").failed("t/f", "orc.force.positional.evolution")
     sql("ALTER TABLE t SET TBLPROPERTIES ('orc.force.positional.evolution' = 'true')")
     assert tuples(sql.rows("SELECT * FROM t")) == [(1, "a")]
+
+
+def test_a_transactional_table_is_refused(sql):
+    names = ["operation", "originalTransaction", "bucket", "rowId", "currentTransaction"]
+    file = write(sql, "bucket_00000", {name: [0] for name in names} | {"row": [{"id": 1}]})
+    sql.run(table("id int") + ";SELECT * FROM t").failed(str(file), "transactional")
+    folder = file.parent / "delta_0000001_0000001_0000"
+    folder.mkdir()
+    file.rename(folder / file.name)
+    sql.run("SELECT * FROM t").failed(folder.name, "transactional")
 
 
 def test_a_wider_integer_is_read_if_it_fits(sql):

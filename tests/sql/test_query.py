@@ -240,6 +240,22 @@ def test_integers_under_a_timestamp_are_seconds(sql):
     assert "sluice.epoch.unit" in sql(query).stderr
 
 
+@pytest.mark.parametrize("number", [19724, -400, 20240102, 157766400000, MAY_FIRST * 1000])
+def test_a_number_that_is_hardly_seconds_needs_its_unit(sql, number):
+    write(sql.lake / "t/a", {"v": [0, MAY_FIRST, None], "all": [[0], [], None]})
+    assert len(sql.rows(table("t", "v timestamp, `all` array<timestamp>") + "FROM t")) == 3
+    write(sql.lake / "t/b", {"v": [number], "all": [[number]]})
+    for column in ("v", "all"):
+        sql.run(f"SELECT `{column}` FROM t").failed(f"t/b: column {column}", "sluice.epoch.unit to")
+    sql("ALTER TABLE t SET TBLPROPERTIES ('sluice.epoch.unit' = 'millis')")
+    assert len(sql.rows("FROM t")) == 4
+
+
+def test_a_file_with_none_of_the_tables_names_stops_the_statement(sql):
+    write(sql.lake / "t/f", {"_col0": [1]})
+    sql.run(table("t", "id bigint") + "FROM t").failed("t/f", "_col0", "by name")
+
+
 def test_the_unit_is_a_table_property(sql):
     write(sql.lake / "t/f", {name: [MAY_FIRST * 1000**i + i] for i, name in enumerate("smun")})
     columns = "s timestamp, m timestamp, u timestamp, n timestamp"
@@ -256,7 +272,13 @@ def test_each_kind_of_timestamp_keeps_its_meaning(sql):
     clock = datetime(2019, 4, 30, 17)
     nested = pa.struct({"tags": pa.list_(pa.string()), "t": pa.timestamp("us")})
     columns = {"s": pa.array([{"tags": ["a"], "t": clock}], nested), "t": [clock]}
-    write(sql.lake / "t/1", {"n": [1], **columns}, use_deprecated_int96_timestamps=True)
+    int96 = {"use_deprecated_int96_timestamps": True, "store_schema": False}
+    for number, writer in [(0, b"impala version 3."), (1, b"parquet-mr version")]:
+        file = write(sql.lake / f"t/{number}", {"n": [number], **columns}, **int96)
+        name = pq.read_metadata(file).created_by.encode()
+        file.write_bytes(file.read_bytes().replace(name, writer.ljust(len(name))))
+    by_arrow = {"n": [6], "s": columns["s"], "t": pa.array([clock], pa.timestamp("us", "UTC"))}
+    write(sql.lake / "t/6", by_arrow, use_deprecated_int96_timestamps=True)
     write(sql.lake / "t/2", {"n": [2], **columns})
     write(sql.lake / "t/3", {"n": [3], "t": pa.array([clock], pa.timestamp("ms", "UTC"))})
     write(sql.lake / "t/4", {"n": [4], "t": pa.array([clock], pa.timestamp("ns"))})
@@ -264,11 +286,13 @@ def test_each_kind_of_timestamp_keeps_its_meaning(sql):
     sql(table("t", "n bigint, s struct<t:timestamp>, t timestamp"))
     moment, reading = "2019-05-01 01:00:00", "2019-04-30 17:00:00"
     assert tuples(sql.rows("SELECT t, s.t AS u FROM t ORDER BY n", env={"TZ": "Asia/Tokyo"})) == [
+        (reading, reading),
         (moment, moment),
         (reading, reading),
         (moment, None),
         (reading, None),
         ("2019-05-01 00:00:00", None),
+        (moment, reading),
     ]
 
 

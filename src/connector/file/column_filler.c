@@ -39,6 +39,9 @@ static bool goes_through_text(const sl_column_filler *self, const sl_field *stor
     if (own == NUMBER && (declared == TIME || wanted == TIME) &&
         self->source->rules.number_unit != SL_UNIT_UNSET)
         return false;
+    if (stored->type == SL_TYPE_DECIMAL && wanted == TEXT &&
+        !self->target.column->field->holds_json)
+        return true;
     if (declared == TEXT)
         return wanted != TEXT && wanted != own;
     /* DataX's date has a time of day, even if the file's has none. */
@@ -59,6 +62,15 @@ static bool is_all_utf8(const sl_column *values)
     return true;
 }
 
+/* As Hive and DataX show a decimal: 12.5, whatever the column's scale. */
+static void drop_padding(sl_buffer *digits)
+{
+    while (digits->data[digits->size - 1] == '0')
+        digits->size--;
+    if (digits->data[digits->size - 1] == '.')
+        digits->size--;
+}
+
 static sl_status append_value(sl_column_filler *self, const sl_column *values, size_t row,
                               bool is_utf8, sl_error *err)
 {
@@ -75,6 +87,8 @@ static sl_status append_value(sl_column_filler *self, const sl_column *values, s
     }
     self->text.size = 0;
     sl_render_text(values, row, target->rules->zone, &self->text);
+    if (values->field->type == SL_TYPE_DECIMAL && values->field->scale > 0)
+        drop_padding(&self->text);
     return sl_text_target_append(target, sl_buffer_bytes(&self->text), err);
 }
 

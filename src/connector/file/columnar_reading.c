@@ -1,22 +1,21 @@
 /* Files that bring their own schema, through an sl_input_format. */
 #include <inttypes.h>
 #include <stdlib.h>
-#include <strings.h>
 
 #include "base/module.h"
 #include "base/text.h"
 #include "connector/file/column_filler.h"
 #include "connector/file/keys.h"
 #include "connector/file/reader_format.h"
+#include "connector/file/stored_columns.h"
 #include "sluice/render.h"
 #include "table/stored_file.h"
-
-#define ABSENT SIZE_MAX
 
 typedef struct settings {
     sl_text_spelling spelling;
     const int *ignored; /* Indexes. */
     size_t ignored_count;
+    sl_named_row *first; /* The first file with rows that was checked, if the job lists columns. */
 } settings;
 
 typedef struct columnar_task {
@@ -27,7 +26,8 @@ typedef struct columnar_task {
     void *file;
     sl_input_summary summary;
     const sl_arrow_type *type;
-    size_t *sources; /* For each of the batch's columns: its place in `stored`, or ABSENT. */
+    size_t
+        *sources; /* For each of the batch's columns: its place in `stored`, or SL_ABSENT_COLUMN. */
     sl_column_filler *fillers;
     sl_batch stored, kept;
     sl_buffer dirty; /* A bool for each row of `stored`. */
@@ -54,6 +54,7 @@ static sl_status configure(sl_reader_setup *setup, sl_error *err)
     const sl_file_reader_options *options = setup->options;
     settings *own = sl_arena_alloc(setup->context->arena, 1, sizeof *own);
     setup->settings = own;
+    own->first = sl_arena_alloc(setup->context->arena, 1, sizeof *own->first);
     if (options->null_format)
         own->spelling.null = sl_bytes_of(options->null_format);
     for (size_t i = 0; options->by_name && i < setup->columns.count; i++)
@@ -75,6 +76,7 @@ static sl_status open_file(columnar_task *self, const sl_file_split *split, sl_e
     self->format = format;
     self->input = sl_stored_file_input(&self->arena, setup->storage, &split->file);
     self->input.config = setup->options->hadoop_config;
+    self->input.zone = setup->context->rules.zone;
     self->input.wall_clock_int96 = setup->options->wall_clock_int96;
     SL_TRY_IN(self->format->open(&self->input, &file, &self->summary, err), err, "cannot read %s",
               split->name);
@@ -107,35 +109,6 @@ static bool is_ignored(const settings *given, int64_t index)
     return false;
 }
 
-static sl_status find_source(const columnar_task *self, size_t number, size_t *source,
-                             sl_error *err)
-{
-    const sl_reader_setup *setup = self->split->setup;
-    const sl_source_column *column = &setup->columns.items[number];
-    const sl_field *row = self->summary.row;
-    const bool by_name = setup->options->by_name;
-    const int64_t index = setup->columns.schema ? column->index : (int64_t)number;
-    *source = ABSENT;
-    if (column->constant || is_ignored(setup->settings, index))
-        return SL_OK;
-    if (index != SL_INT_UNSET && !by_name) {
-        *source = (size_t)index;
-        return *source < row->child_count
-                   ? SL_OK
-                   : SL_FAIL(err, SL_DATA, "it has %zu columns, so none with the index %zu",
-                             row->child_count, *source);
-    }
-    for (size_t i = 0; i < row->child_count; i++)
-        if (strcmp(row->children[i].name, column->name) == 0 ||
-            (*source == ABSENT && strcasecmp(row->children[i].name, column->name) == 0))
-            *source = i;
-    if (*source == ABSENT && !by_name)
-        return SL_FAIL(err, SL_DATA,
-                       "it has no column %s; supportAddMiddleColumn would read it as NULL",
-                       column->name);
-    return SL_OK;
-}
-
 /* `sources` are the file's columns, and become places among those that were selected. */
 static sl_status select_columns(columnar_task *self, size_t *sources, size_t count, sl_error *err)
 {
@@ -146,7 +119,7 @@ static sl_status select_columns(columnar_task *self, size_t *sources, size_t cou
     size_t *selected = sl_arena_alloc(&self->arena, width, sizeof *selected);
     size_t used = 0;
     for (size_t i = 0; i < count; i++)
-        if (sources[i] != ABSENT)
+        if (sources[i] != SL_ABSENT_COLUMN)
             places[sources[i]] = true;
     for (size_t i = 0; i < width; i++) {
         if (places[i]) {
@@ -155,31 +128,21 @@ static sl_status select_columns(columnar_task *self, size_t *sources, size_t cou
         }
     }
     for (size_t i = 0; i < count; i++)
-        sources[i] = sources[i] == ABSENT ? ABSENT : places[sources[i]];
+        sources[i] = sources[i] == SL_ABSENT_COLUMN ? SL_ABSENT_COLUMN : places[sources[i]];
     return self->format->select(self->file, selected, SL_MAX(used, 1), &self->type, err);
 }
 
 static sl_status find_sources(columnar_task *self, sl_error *err)
 {
-    const sl_source_columns *columns = &self->split->setup->columns;
-    const size_t width = self->summary.row->child_count;
-    if (!columns->schema && !self->split->setup->options->by_name && columns->count > 0 &&
-        width != columns->count)
-        return SL_FAIL(err, SL_DATA, "it has %zu columns, but %zu are expected", width,
-                       columns->count);
+    const sl_reader_setup *setup = self->split->setup;
+    const settings *given = setup->settings;
+    const sl_source_columns *columns = &setup->columns;
     self->sources = sl_arena_alloc(&self->arena, columns->count, sizeof *self->sources);
+    SL_TRY(sl_find_stored_columns(setup, columns->schema ? *given->first : setup->first,
+                                  self->summary.row, self->sources, err));
     for (size_t i = 0; i < columns->count; i++)
-        SL_TRY(find_source(self, i, &self->sources[i], err));
-    return SL_OK;
-}
-
-/* Hive leaves files without rows that have no columns either. */
-static sl_status check_file(const sl_file_split *whole, sl_error *err)
-{
-    SL_AUTO(close_file) columnar_task self = {0};
-    SL_TRY(open_file(&self, whole, err));
-    if (self.summary.rows > 0)
-        SL_TRY_IN(find_sources(&self, err), err, "cannot read %s", whole->name);
+        if (is_ignored(given, columns->schema ? columns->items[i].index : (int64_t)i))
+            self->sources[i] = SL_ABSENT_COLUMN;
     return SL_OK;
 }
 
@@ -191,6 +154,24 @@ static sl_field copy_field(sl_arena *arena, const sl_field *field)
     for (size_t i = 0; i < field->child_count; i++)
         copy.children[i] = copy_field(arena, &field->children[i]);
     return copy;
+}
+
+/* Hive leaves files without rows that have no columns either. */
+static sl_status check_file(const sl_file_split *whole, sl_error *err)
+{
+    SL_AUTO(close_file) columnar_task self = {0};
+    SL_TRY(open_file(&self, whole, err));
+    if (self.summary.rows == 0 || !whole->setup->columns.schema)
+        return SL_OK;
+    sl_named_row *first = ((const settings *)whole->setup->settings)->first;
+    if (!first->row) {
+        sl_arena *arena = whole->setup->context->arena;
+        sl_field *row = sl_arena_alloc(arena, 1, sizeof *row);
+        *row = copy_field(arena, self.summary.row);
+        *first = (sl_named_row){sl_arena_copy(arena, sl_bytes_of(whole->name)), row};
+    }
+    SL_TRY_IN(find_sources(&self, err), err, "cannot read %s", whole->name);
+    return SL_OK;
 }
 
 static sl_status describe(const sl_file_split *whole, const sl_field **row, sl_error *err)
@@ -219,12 +200,9 @@ static sl_status open_task(const sl_file_split *split, void **opened, sl_error *
     const settings *given = split->setup->settings;
     columnar_task *self = *opened = sl_alloc(1, sizeof *self);
     SL_TRY(open_file(self, split, err));
-    if (self->summary.rows == 0 && self->summary.row->child_count < columns->count)
+    if (self->summary.rows == 0)
         return SL_OK;
     SL_TRY_IN(find_sources(self, err), err, "cannot read %s", split->name);
-    if (split->setup->first.row && split->begin == 0 && !split->setup->options->by_name)
-        sl_warn_of_column_order(split->setup->first,
-                                (sl_named_row){split->name, self->summary.row});
     SL_TRY_IN(select_columns(self, self->sources, columns->count, err), err, "cannot read %s",
               split->name);
     sl_column_init(&self->stored, &self->type->field);
@@ -300,14 +278,29 @@ static sl_status add_rows(columnar_task *self, const struct ArrowArray *array, s
     self->any_dirty = false;
     SL_TRY(import_rows(self, array, err));
     for (size_t i = 0; i < batch->field->child_count; i++)
-        SL_TRY(sl_column_fill(&self->fillers[i],
-                              self->sources[i] == ABSENT ? NULL
-                                                         : &self->stored.children[self->sources[i]],
-                              count, (sl_misfit_handler){reject_row, self}, err));
+        SL_TRY(sl_column_fill(
+            &self->fillers[i],
+            self->sources[i] == SL_ABSENT_COLUMN ? NULL : &self->stored.children[self->sources[i]],
+            count, (sl_misfit_handler){reject_row, self}, err));
     batch->length = count;
     if (self->any_dirty)
         drop_dirty_rows(self);
     self->rows += array->length;
+    return SL_OK;
+}
+
+static sl_status count_cut_times(const columnar_task *self, sl_error *err)
+{
+    const sl_cast_rules *rules = &self->split->setup->context->rules;
+    int64_t count = 0;
+    SL_TRY(self->format->count_cut_times(self->file, &count, err));
+    if (count > 0 && rules->exact)
+        return SL_FAIL(err, SL_DATA,
+                       "%" PRId64 " of its times are finer than the microsecond to which they are "
+                       "read, but common.column.exact is true",
+                       count);
+    for (int64_t i = 0; rules->on_cut_time && i < count; i++)
+        rules->on_cut_time(rules->observer);
     return SL_OK;
 }
 
@@ -326,6 +319,8 @@ static sl_status read_batch(void *opened, bool *done, sl_error *err)
         return SL_FAIL(err, SL_DATA,
                        "%s is damaged: it holds %" PRId64 " rows, but its footer says %" PRId64,
                        split->name, self->rows, promised);
+    if (*done && self->type)
+        SL_TRY_IN(count_cut_times(self, err), err, "cannot read %s", split->name);
     const int64_t reached = self->rows >= promised
                                 ? split->file.size
                                 : (int64_t)((sl_int128)split->file.size * self->rows / promised);

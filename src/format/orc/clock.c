@@ -1,5 +1,7 @@
 #include "format/orc/clock.h"
 
+#include <stdlib.h>
+
 #include "base/calendar.h"
 #include "base/zone.h"
 
@@ -53,13 +55,29 @@ bool orc_read_time(const orc_clock *clock, orc_time stored, sl_instant *time)
     return true;
 }
 
-orc_time orc_store_time(sl_instant time)
+orc_time orc_store_time(const orc_clock *clock, sl_instant time)
 {
+    const int64_t seconds = sl_zone_resolve(clock->zone, time.seconds);
     uint32_t digits = (uint32_t)time.nanos;
     unsigned zeros = 0;
     if (digits != 0 && digits % 100 == 0)
         for (digits /= 100, zeros = 1; digits % 10 == 0 && zeros < 7; digits /= 10)
             zeros++;
-    return (orc_time){time.seconds + (time.seconds < 0 && time.nanos >= MILLI_NANOS) - YEAR_2015,
+    return (orc_time){seconds + (seconds < 0 && time.nanos >= MILLI_NANOS) - clock->epoch,
                       (int64_t)digits << 3 | zeros};
+}
+
+/* Java knows no zone's history before 1900. Near 1970, it rounds by the moment's sign and C++ by
+ * the clock's. */
+orc_zone_need orc_zone_need_of(const orc_clock *clock, sl_instant time)
+{
+    if (time.seconds < YEAR_1900 + SL_ZONE_OFFSET_BOUND ||
+        (llabs(time.seconds) < SL_ZONE_OFFSET_BOUND && time.nanos >= MILLI_NANOS))
+        return ORC_UTC;
+    const int64_t moment = sl_zone_resolve(clock->zone, time.seconds);
+    const int32_t offset = sl_zone_offset(clock->zone, moment);
+    const bool is_skipped = moment + offset != time.seconds;
+    if (is_skipped)
+        return ORC_UTC;
+    return offset == YEAR_2015 - clock->epoch ? ORC_ANY_ZONE : ORC_OWN_ZONE;
 }

@@ -5,7 +5,7 @@
 
 #include "sluice/time.h"
 
-/* How a stripe's times are to be read. */
+/* How a stripe's times are stored. */
 typedef struct orc_clock {
     const sl_zone *zone;
     int64_t epoch;
@@ -22,8 +22,19 @@ int64_t orc_read_date(const orc_clock *clock, int64_t days);
 /* Gives the clock's reading as if it were UTC. False if that is nowhere near a real time. */
 bool orc_read_time(const orc_clock *clock, orc_time stored, sl_instant *time);
 
-/* For a writer whose zone is UTC. */
-orc_time orc_store_time(sl_instant time);
+/* `time` is the clock's reading, as if it were UTC. */
+orc_time orc_store_time(const orc_clock *clock, sl_instant time);
+
+/* What a clock time asks of the zone that its stripe names. */
+typedef enum orc_zone_need {
+    ORC_ANY_ZONE = 0,
+    /* Hive before 1.2 ignores the name, and counts the seconds from 2015 in its own zone. */
+    ORC_OWN_ZONE = 1,
+    /* Readers differ on what the zone's clocks showed then. */
+    ORC_UTC = 2,
+} orc_zone_need;
+
+orc_zone_need orc_zone_need_of(const orc_clock *clock, sl_instant time);
 
 /* Seconds before 1970 are rounded toward zero, so its last second is stored as the next one is. */
 static inline bool orc_holds_time(sl_instant time)

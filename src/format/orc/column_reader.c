@@ -248,7 +248,7 @@ static sl_status read_timestamps(orc_column_reader *self, span values, char *out
             return refuse_value(err);
         if (reading->zone && self->type->kind == ORC_TIMESTAMP)
             time.seconds = sl_zone_resolve(reading->zone, time.seconds);
-        reading->cut_times |= time.nanos % 1000 != 0;
+        reading->cut_times += time.nanos % 1000 != 0;
         sl_store64(out + i * sizeof(int64_t),
                    (uint64_t)(time.seconds * 1000000 + time.nanos / 1000));
     }

@@ -12,7 +12,7 @@ typedef struct orc_reading {
     const sl_zone *zone; /* If set, clock times become its moments. */
     size_t allowance; /* The bytes that the batch, or the stripe's dictionaries, may still take. */
     sl_buffer numbers, more_numbers;
-    bool cut_times;
+    int64_t cut_times;
 } orc_reading;
 
 typedef struct orc_column_reader {

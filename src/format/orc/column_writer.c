@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "batch/number.h"
-#include "format/orc/clock.h"
 #include "format/orc/sort.h"
 #include "format/protobuf/wire.h"
 #include "sluice/render.h"
@@ -41,10 +40,10 @@ static void choose_forms(orc_column_writer *self)
 }
 
 void orc_column_writer_init(orc_column_writer *writer, const orc_type *type, orc_codec *codec,
-                            const sl_zone *zone)
+                            const sl_zone *zone, const orc_clock *clock)
 {
-    *writer =
-        (orc_column_writer){.type = type, .zone = zone, .has_dictionary = type->kind == ORC_STRING};
+    *writer = (orc_column_writer){
+        .type = type, .zone = zone, .clock = clock, .has_dictionary = type->kind == ORC_STRING};
     for (size_t i = 0; i < ORC_DATA_STREAMS; i++)
         writer->streams[i].codec = codec;
     choose_forms(writer);
@@ -222,7 +221,7 @@ static void write_timestamps(orc_column_writer *self, const sl_column *column, s
     int64_t most = INT64_MIN;
     for (size_t i = 0; i < count; i++) {
         const sl_instant time = orc_clock_reading(column, start + i, self->zone);
-        const orc_time stored = orc_store_time(time);
+        const orc_time stored = orc_store_time(self->clock, time);
         const int64_t millis = time.seconds * 1000 + time.nanos / 1000000;
         seconds[i] = stored.seconds;
         nanos[i] = stored.nanos;

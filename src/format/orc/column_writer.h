@@ -2,10 +2,10 @@
 #ifndef SLUICE_FORMAT_ORC_COLUMN_WRITER_H
 #define SLUICE_FORMAT_ORC_COLUMN_WRITER_H
 
+#include "format/orc/clock.h"
 #include "format/orc/encoder.h"
 #include "format/orc/statistics.h"
 #include "format/parquet/dictionary.h"
-#include "sluice/time.h"
 
 /* A row group's entry in the index, each part as it will be written. */
 typedef struct orc_group {
@@ -16,6 +16,7 @@ typedef struct orc_group {
 typedef struct orc_column_writer {
     const orc_type *type;
     const sl_zone *zone;
+    const orc_clock *clock; /* The stripe's. */
     orc_encoder streams[ORC_DATA_STREAMS];
     orc_statistics of_group, of_stripe, of_file;
     sl_buffer groups; /* orc_group */
@@ -29,7 +30,7 @@ typedef struct orc_column_writer {
 /* Writers lie in an array, by their types' numbers. Only orc_column_write goes on to the column's
  * children. */
 void orc_column_writer_init(orc_column_writer *writer, const orc_type *type, orc_codec *codec,
-                            const sl_zone *zone);
+                            const sl_zone *zone, const orc_clock *clock);
 void orc_column_writer_free(orc_column_writer *writer);
 
 void orc_column_start_group(orc_column_writer *writer);

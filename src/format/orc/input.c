@@ -46,6 +46,13 @@ static sl_status next_batch(void *file, const struct ArrowArray **batch, sl_erro
     return SL_OK;
 }
 
+static sl_status count_cut_times(void *file, int64_t *count, sl_error *err)
+{
+    (void)err;
+    *count = sl_orc_cut_times(((const orc_file *)file)->reader);
+    return SL_OK;
+}
+
 static void close_file(void *file)
 {
     orc_file *self = file;
@@ -55,5 +62,5 @@ static void close_file(void *file)
     free(self);
 }
 
-const sl_input_format sl_orc_input = {SL_ABI_VERSION, open_file, select_columns, next_batch,
-                                      close_file};
+const sl_input_format sl_orc_input = {SL_ABI_VERSION, open_file,       select_columns,
+                                      next_batch,     count_cut_times, close_file};

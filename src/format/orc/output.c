@@ -1,5 +1,6 @@
 #include "format/orc/output.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <strings.h>
 
@@ -8,16 +9,22 @@
 #include "format/orc/clock.h"
 #include "format/orc/column_writer.h"
 #include "format/protobuf/wire.h"
+#include "sluice/log.h"
 
 enum {
     GROUP_ROWS = 10000,
     BLOCK_BYTES = 64 * 1024,
     /* It tells readers which old bugs to allow for. Hive 2 fails on a higher one than it knows. */
     WRITER_VERSION = 4,
+    /* Each ends a stripe. After so many, the rest of the file is in UTC. */
+    MOST_ZONE_CHANGES = 64,
+    /* Beside the bits of orc_zone_need. */
+    UNFIT_TIME = 4,
 };
 
 typedef struct settings {
     sl_orc_options options;
+    orc_clock own_clock;
     orc_type root;
     size_t type_count;
 } settings;
@@ -29,12 +36,21 @@ typedef struct writer {
     orc_column_writer *columns, *columns_end;
     uint64_t offset, rows, stripe_rows;
     sl_buffer stripes, metadata; /* Their parts of the footer, and the stripes' statistics. */
+    /* The stripe's is UTC's, which has no history and no gaps, unless a time needs the job's. */
+    orc_clock clock;
+    bool clock_is_needed;
+    int zone_changes;
 } writer;
+
+static orc_clock clock_of(const sl_zone *zone)
+{
+    return orc_clock_of(zone, false, false);
+}
 
 static void init_columns(writer *self, const orc_type *type)
 {
     orc_column_writer_init(&self->columns[type->number], type, &self->codec,
-                           self->settings->options.zone);
+                           self->settings->options.zone, &self->clock);
     for (size_t i = 0; i < type->child_count; i++)
         init_columns(self, &type->children[i]);
 }
@@ -47,6 +63,7 @@ static sl_status open_file(const sl_output_format *format, sl_file_sink sink, vo
     writer *self = sl_alloc(1, sizeof *self);
     *self = (writer){.settings = given,
                      .sink = sink,
+                     .clock = clock_of(sl_zone_utc()),
                      .codec = {.kind = given->options.codec, .block_size = BLOCK_BYTES},
                      .columns = sl_alloc(given->type_count, sizeof *self->columns)};
     self->columns_end = self->columns + given->type_count;
@@ -130,7 +147,6 @@ static sl_status send_streams(writer *self, sl_buffer *footer, sl_error *err)
     return SL_OK;
 }
 
-/* UTC has no history and no gaps, so every reader finds the same clock time in it. */
 static sl_status send_stripe(writer *self, sl_error *err)
 {
     SL_AUTO(sl_buffer_free) sl_buffer footer = {0};
@@ -141,7 +157,7 @@ static sl_status send_stripe(writer *self, sl_error *err)
     const uint64_t data_offset = self->offset;
     SL_TRY(send_streams(self, &footer, err));
     const uint64_t footer_offset = self->offset;
-    pb_put_bytes(&footer, ORC_STRIPE_FOOTER_ZONE, sl_bytes_of("UTC"));
+    pb_put_bytes(&footer, ORC_STRIPE_FOOTER_ZONE, sl_bytes_of(sl_zone_name(self->clock.zone)));
     SL_TRY(send_message(self, &footer, &footer_size, err));
 
     const size_t start = pb_begin(&self->stripes, ORC_FOOTER_STRIPE);
@@ -153,6 +169,8 @@ static sl_status send_stripe(writer *self, sl_error *err)
     pb_end(&self->stripes, start);
     self->rows += self->stripe_rows;
     self->stripe_rows = 0;
+    self->clock = clock_of(sl_zone_utc());
+    self->clock_is_needed = false;
     return SL_OK;
 }
 
@@ -171,31 +189,68 @@ static void write_rows(writer *self, const sl_batch *batch, size_t start, size_t
     }
 }
 
-/* Whether ORC can hold every timestamp in that range of the column's values. */
-static bool holds_times(const sl_column *column, size_t start, size_t end, const sl_zone *zone)
+static unsigned needs_of_times(const settings *given, const sl_column *column, size_t start,
+                               size_t end)
+{
+    const sl_zone *zone = given->options.zone;
+    const bool is_fixed = zone->count == 0;
+    const int64_t *counts = (const void *)column->values.data;
+    const int64_t near = SL_ZONE_OFFSET_BOUND * 1000000000;
+    unsigned needs = ORC_ANY_ZONE;
+    for (size_t i = start; i < end; i++) {
+        if ((is_fixed && (counts[i] >= near || counts[i] <= -near)) || sl_column_is_null(column, i))
+            continue;
+        const sl_instant time = orc_clock_reading(column, i, zone);
+        if (!orc_holds_time(time))
+            needs |= UNFIT_TIME;
+        else if (!is_fixed)
+            needs |= orc_zone_need_of(&given->own_clock, time);
+    }
+    return needs;
+}
+
+/* The bits of orc_zone_need and UNFIT_TIME for the timestamps in that range of the column. */
+static unsigned needs_of(const settings *given, const sl_column *column, size_t start, size_t end)
 {
     const sl_field *field = column->field;
-    if (field->type == SL_TYPE_TIMESTAMP) {
-        const int64_t *counts = (const void *)column->values.data;
-        const int64_t near = SL_ZONE_OFFSET_BOUND * 1000000000;
-        for (size_t i = start; i < end; i++)
-            if (counts[i] < near && counts[i] > -near && !sl_column_is_null(column, i) &&
-                !orc_holds_time(orc_clock_reading(column, i, zone)))
-                return false;
-    } else if (field->type == SL_TYPE_LIST || field->type == SL_TYPE_MAP) {
+    if (field->type == SL_TYPE_TIMESTAMP)
+        return needs_of_times(given, column, start, end);
+    if (field->type == SL_TYPE_LIST || field->type == SL_TYPE_MAP) {
         start = (size_t)sl_column_offsets(column)[start];
         end = (size_t)sl_column_offsets(column)[end];
     }
+    unsigned needs = ORC_ANY_ZONE;
     for (size_t i = 0; i < field->child_count; i++)
-        if (!holds_times(&column->children[i], start, end, zone))
-            return false;
-    return true;
+        needs |= needs_of(given, &column->children[i], start, end);
+    return needs;
+}
+
+/* Where no zone serves every reader, those since Hive 1.2 come first. */
+static sl_status choose_clock(writer *self, unsigned needs, sl_error *err)
+{
+    static atomic_flag warned = ATOMIC_FLAG_INIT;
+    if (needs == ORC_ANY_ZONE)
+        return SL_OK;
+    const bool is_own = needs == ORC_OWN_ZONE && self->zone_changes < MOST_ZONE_CHANGES;
+    const orc_clock clock = is_own ? self->settings->own_clock : clock_of(sl_zone_utc());
+    if (!is_own && (needs & ORC_OWN_ZONE) && !atomic_flag_test_and_set(&warned))
+        sl_log(SL_LOG_WARN, "times before 1900 are mixed with summer times in an ORC file, so Hive "
+                            "before 1.2 will shift the summer times; later readers are right");
+    if (self->clock_is_needed && clock.zone != self->clock.zone) {
+        self->zone_changes++;
+        SL_TRY(send_stripe(self, err));
+    }
+    self->clock = clock;
+    self->clock_is_needed = true;
+    return SL_OK;
 }
 
 static sl_status write_or_reject(writer *self, const sl_batch *batch, size_t row, sl_error *err)
 {
+    unsigned needs = ORC_ANY_ZONE;
     for (size_t i = 0; i < self->settings->root.child_count; i++) {
-        if (!holds_times(&batch->children[i], row, row + 1, self->settings->options.zone)) {
+        needs |= needs_of(self->settings, &batch->children[i], row, row + 1);
+        if (needs & UNFIT_TIME) {
             sl_error_set(err,
                          "column %s: ORC cannot hold a time from 1969-12-31 23:59:59.001 to the "
                          "end of that second; its readers would add a second",
@@ -203,6 +258,7 @@ static sl_status write_or_reject(writer *self, const sl_batch *batch, size_t row
             return self->sink.reject(self->sink.output.target, batch, row, err);
         }
     }
+    SL_TRY(choose_clock(self, needs, err));
     write_rows(self, batch, row, row + 1);
     return SL_OK;
 }
@@ -219,11 +275,14 @@ static size_t file_size(const void *file)
 static sl_status write_batch(void *file, const sl_batch *batch, sl_error *err)
 {
     writer *self = file;
-    if (holds_times(batch, 0, batch->length, self->settings->options.zone))
+    const unsigned needs = needs_of(self->settings, batch, 0, batch->length);
+    if (needs == ORC_ANY_ZONE || needs == ORC_OWN_ZONE || needs == ORC_UTC) {
+        SL_TRY(choose_clock(self, needs, err));
         write_rows(self, batch, 0, batch->length);
-    else
+    } else {
         for (size_t row = 0; row < batch->length; row++)
             SL_TRY(write_or_reject(self, batch, row, err));
+    }
     if (self->stripe_rows > 0 &&
         file_size(self) - self->offset >= self->settings->options.stripe_bytes)
         return send_stripe(self, err);
@@ -287,6 +346,7 @@ sl_status sl_orc_output(sl_arena *arena, const sl_field *row, sl_orc_options opt
     static const sl_output_ops ops = {open_file, write_batch, file_size, finish_file, close_file};
     settings *kept = sl_arena_alloc(arena, 1, sizeof *kept);
     kept->options = options;
+    kept->own_clock = clock_of(options.zone);
     SL_TRY(orc_types_derive(arena, row, &kept->root, &kept->type_count, err));
     *format = (sl_output_format){&ops, row, kept,
                                  2 * options.stripe_bytes + kept->type_count * 2 * BLOCK_BYTES};

@@ -1,12 +1,11 @@
 #include "format/orc/reader.h"
 
 #include <inttypes.h>
-#include <stdatomic.h>
 #include <stdlib.h>
+#include <strings.h>
 
 #include "format/orc/column_reader.h"
 #include "format/orc/tail.h"
-#include "sluice/log.h"
 
 /* Streams that together are larger than this are fetched piece by piece. */
 #define FETCH_BYTES ((uint64_t)32 * SL_MIB)
@@ -36,6 +35,28 @@ struct sl_orc_reader {
     sl_buffer fetched;
 };
 
+bool sl_orc_has_no_names(const sl_field *row)
+{
+    for (size_t i = 0; i < row->child_count; i++) {
+        const char *name = row->children[i].name;
+        if (strncmp(name, "_col", 4) != 0 || !name[4] || name[4 + strspn(name + 4, "0123456789")])
+            return false;
+    }
+    return true;
+}
+
+static bool is_transactional(const sl_field *row)
+{
+    static const char *const names[] = {"operation", "originalTransaction", "bucket",
+                                        "rowId",     "currentTransaction",  "row"};
+    if (row->child_count != SL_COUNT(names))
+        return false;
+    for (size_t i = 0; i < SL_COUNT(names); i++)
+        if (strcasecmp(row->children[i].name, names[i]) != 0)
+            return false;
+    return true;
+}
+
 sl_status sl_orc_open(const sl_input *input, sl_orc_reading how, sl_orc_reader **reader,
                       sl_input_summary *summary, sl_error *err)
 {
@@ -45,6 +66,10 @@ sl_status sl_orc_open(const sl_input *input, sl_orc_reading how, sl_orc_reader *
                             .reading.zone = how.zone,
                             .batch_rows = FIRST_BATCH_ROWS};
     SL_TRY(orc_tail_read(&self->arena, input, how.zone != NULL, &self->tail, err));
+    if (is_transactional(&self->tail.root.field))
+        return SL_FAIL(err, SL_DATA,
+                       "it belongs to a transactional Hive table, and holds changes and not rows; "
+                       "have Hive copy the table into an external one, and read that");
     self->end_stripe = self->tail.stripe_count;
     self->reading.clock = orc_clock_of(sl_zone_utc(), self->tail.by_java, self->tail.julian);
     *summary = (sl_input_summary){.row = &self->tail.root.field, .rows = self->tail.rows};
@@ -168,11 +193,11 @@ static bool set_encoding(sl_orc_reader *self, sl_bytes message, size_t number)
     return true;
 }
 
-/* Without a zone, which Hive began to record in 1.2, the seconds are taken to be the clock's. */
+/* Hive began to record the zone in 1.2, and DataX writes with 1.1. */
 static sl_status set_zone(sl_orc_reader *self, sl_bytes name, sl_error *err)
 {
     orc_clock *clock = &self->reading.clock;
-    const sl_zone *zone = sl_zone_utc();
+    const sl_zone *zone = self->input->zone ? self->input->zone : sl_zone_utc();
     if (!self->needs_zone || sl_bytes_equal(name, sl_bytes_of(sl_zone_name(clock->zone))))
         return SL_OK;
     if (name.size > 0 &&
@@ -287,7 +312,6 @@ static sl_status read_batch(sl_orc_reader *self, sl_error *err)
 
 sl_status sl_orc_read(sl_orc_reader *reader, const sl_batch **batch, sl_error *err)
 {
-    static atomic_bool warned_of_cut;
     const orc_stripe *stripes = reader->tail.stripes;
     *batch = NULL;
     if (reader->rows_left == 0) {
@@ -298,9 +322,11 @@ sl_status sl_orc_read(sl_orc_reader *reader, const sl_batch **batch, sl_error *e
     }
     SL_TRY_IN(read_batch(reader, err), err, "the stripe at byte %" PRIu64,
               stripes[reader->next_stripe - 1].offset);
-    if (reader->reading.cut_times && !atomic_exchange(&warned_of_cut, true))
-        sl_log(SL_LOG_WARN, "timestamps in ORC are read to the microsecond; %s has finer ones",
-               reader->input->url);
     *batch = &reader->batch;
     return SL_OK;
+}
+
+int64_t sl_orc_cut_times(const sl_orc_reader *reader)
+{
+    return reader->reading.cut_times;
 }

@@ -26,8 +26,13 @@ sl_status sl_orc_select(sl_orc_reader *reader, const size_t *columns, size_t cou
 void sl_orc_limit_to(sl_orc_reader *reader, int64_t start, int64_t end);
 /* The batch is valid until the next call, and NULL after the last. */
 sl_status sl_orc_read(sl_orc_reader *reader, const sl_batch **batch, sl_error *err);
+/* How many of the times so far lost digits past the microsecond. */
+int64_t sl_orc_cut_times(const sl_orc_reader *reader);
 /* For SL_AUTO; takes a pointer to NULL. */
 void sl_orc_close(sl_orc_reader **reader);
+
+/* Hive before 2.0 named the columns _col0, _col1 and so on. */
+bool sl_orc_has_no_names(const sl_field *row);
 
 extern const sl_input_format sl_orc_input;
 

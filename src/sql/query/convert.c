@@ -16,6 +16,12 @@ static const struct epoch_unit {
     {"nanos", "-9223372036854775807 AND 9223372036854775807", "// 1000"},
 };
 
+/* Seconds are assumed only for 0 and the years 1900 to 2199. Days land within a month of 1970, and
+ * dates such as 20240102 later in that year. */
+#define LIKELY_SECONDS                                                                        \
+    "%1$s BETWEEN -2209075200 AND 7258118400 AND (%1$s = 0 OR %1$s NOT BETWEEN -2678400 AND " \
+    "2678400) AND %1$s NOT BETWEEN 19000101 AND 21991231"
+
 /* A value as a file stores it. */
 typedef struct stored {
     const char *sql;
@@ -113,18 +119,22 @@ static sl_status convert_epoch(const sql_converter *self, stored from, const sl_
             return SL_FAIL(err, SL_CONFIG,
                            "the table property %s is %s; make it seconds, millis, micros or nanos",
                            key, name);
-    if (!name)
+    const char *condition = sl_arena_printf(arena, "%s BETWEEN %s", from.sql, unit->bounds);
+    const char *fault = sl_arena_printf(arena, "%s is outside the years 1 to 9999", unit->name);
+    if (!name) {
         warn(self, from, to,
              "it is read as seconds since 1970. The table property " SQL_EPOCH_UNIT
              " sets the unit: seconds, millis, micros or nanos");
-    *sql = or_fail(
-        arena, from,
-        sl_arena_printf(arena, "CASE WHEN %s BETWEEN %s THEN make_timestamptz(%s::BIGINT %s) END",
-                        from.sql, unit->bounds, from.sql, unit->to_micros),
-        sl_arena_printf(arena,
-                        "%s is outside the years 1 to 9999; set the table property " SQL_EPOCH_UNIT
-                        " to what it counts: seconds, millis, micros or nanos",
-                        unit->name));
+        condition = sl_arena_printf(arena, LIKELY_SECONDS, from.sql);
+        fault = "is hardly a count of seconds since 1970";
+    }
+    *sql = or_fail(arena, from,
+                   sl_arena_printf(arena, "CASE WHEN %s THEN make_timestamptz(%s::BIGINT %s) END",
+                                   condition, from.sql, unit->to_micros),
+                   sl_arena_printf(arena,
+                                   "%s; set the table property " SQL_EPOCH_UNIT
+                                   " to what it counts: seconds, millis, micros or nanos",
+                                   fault));
     return SL_OK;
 }
 

@@ -1,4 +1,5 @@
 /* ORC tables, through our own reader and writer. */
+#include <stdatomic.h>
 #include <stdlib.h>
 
 #include "format/orc/output.h"
@@ -24,22 +25,11 @@ typedef struct orc_file {
     size_t *places;
 } orc_file;
 
-/* Hive before 2.0 named the columns _col0, _col1 and so on. */
-static bool has_no_names(const sl_field *row)
-{
-    for (size_t i = 0; i < row->child_count; i++) {
-        const char *name = row->children[i].name;
-        if (strncmp(name, "_col", 4) != 0 || !name[4] || name[4 + strspn(name + 4, "0123456789")])
-            return false;
-    }
-    return true;
-}
-
 static void match_columns(orc_file *self, const sql_table *table)
 {
     const sl_field *stored = self->summary.row;
-    const bool by_position =
-        has_no_names(stored) || sql_property_is(table->entry.properties, BY_POSITION, "true");
+    const bool by_position = sl_orc_has_no_names(stored) ||
+                             sql_property_is(table->entry.properties, BY_POSITION, "true");
     self->row = (sl_field){.type = SL_TYPE_STRUCT};
     self->row.children = sl_arena_alloc(&self->arena, table->stored_count, sizeof(sl_field));
     self->places = sl_arena_alloc(&self->arena, table->stored_count, sizeof *self->places);
@@ -58,6 +48,7 @@ static sl_status open_file(orc_file *self, const sql_source *source, const sql_s
                            sl_error *err)
 {
     self->input = sl_stored_file_input(&self->arena, file->storage, &file->entry);
+    self->input.zone = source->zone;
     SL_TRY(sl_orc_open(&self->input, (sl_orc_reading){.zone = source->zone}, &self->reader,
                        &self->summary, err));
     match_columns(self, &source->table);
@@ -111,6 +102,10 @@ static sl_status inspect_file(inspector *self, const sql_source_file *file,
     SL_TRY(sl_check_cancel(err));
     SL_TRY(open_file(&opened, self->source, file, err));
     SL_TRY(sl_orc_select(opened.reader, opened.places, opened.row.child_count, &readable, err));
+    if (opened.row.child_count == 0 && opened.summary.rows > 0)
+        return SL_FAIL(err, SL_DATA,
+                       "none of its columns has the name of one of the table's; the table property "
+                       "'" BY_POSITION "' = 'true' matches them by position");
     for (size_t i = 0; i < opened.row.child_count; i++)
         describe(&opened.row.children[i], &facts, &clocks);
     int64_t number = sl_record_int(self->numbers, sl_buffer_text(&facts));
@@ -121,11 +116,6 @@ static sl_status inspect_file(inspector *self, const sql_source_file *file,
         *added = (sql_file_schema){.row = opened.row,
                                    .clocks = sl_arena_copy(arena, sl_buffer_bytes(&clocks))};
         copy_children(arena, &added->row);
-        if (opened.row.child_count == 0 && opened.summary.rows > 0)
-            sl_log(SL_LOG_WARN,
-                   "table %s: no column of %s has the name of one of the table's, so all are NULL. "
-                   "The table property '" BY_POSITION "' = 'true' matches them by position",
-                   self->source->table.name, file->address);
     }
     self->found[number - 1].rows += SL_MIN(opened.summary.rows, INT32_MAX);
     self->found[number - 1].bytes += file->entry.size;
@@ -161,7 +151,13 @@ static sl_status open_part(const duck_feed *feed, size_t number, duck_columns co
 
 static sl_status read_part(void *reader, const sl_batch **batch, sl_error *err)
 {
-    return sl_orc_read(((orc_file *)reader)->reader, batch, err);
+    static atomic_flag warned = ATOMIC_FLAG_INIT;
+    const orc_file *self = reader;
+    SL_TRY(sl_orc_read(self->reader, batch, err));
+    if (sl_orc_cut_times(self->reader) > 0 && !atomic_flag_test_and_set(&warned))
+        sl_log(SL_LOG_WARN, "timestamps in ORC are read to the microsecond; %s has finer ones",
+               self->input.url);
+    return SL_OK;
 }
 
 static void close_part(void *reader)

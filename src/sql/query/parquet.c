@@ -1,7 +1,9 @@
 /* Parquet tables: DuckDB reads them, and our own writer writes them. */
 #include <strings.h>
 
+#include "format/parquet/int96.h"
 #include "format/parquet/output.h"
+#include "plugin/json_value.h"
 #include "sql/duckdb/spell.h"
 #include "sql/duckdb/store.h"
 #include "sql/query/format.h"
@@ -36,8 +38,10 @@ static void append_scan(duck *db, sql_files files, const sql_file_schema *schema
     append_read(sql, addresses_of(&arena, files));
 }
 
-/* Gives three cells for each file: its address, a digest of its schema and its clocks. Files of one
- * schema follow each other. DuckDB shows INT96 and the older annotations, which are UTC, as it
+enum { ADDRESS, DIGEST, CLOCKS, CELLS };
+
+/* Gives three cells for each file: its address, a digest of its schema and its clocks, in the
+ * marks of int96.h. DuckDB shows INT96 and the older annotations, which are UTC, as it
  * shows a clock's reading, so only the footer tells them apart. */
 static sl_status read_footers(duck *db, sl_strings addresses, sl_arena *arena, sl_strings *cells,
                               sl_error *err)
@@ -47,6 +51,7 @@ static sl_status read_footers(duck *db, sl_strings addresses, sl_arena *arena, s
         &sql, "SELECT file_name, md5(string_agg(concat_ws('|', name, type, type_length,"
               " repetition_type, num_children, converted_type, scale, precision, logical_type),"
               " ';' ORDER BY column_id)), string_agg(CASE WHEN num_children > 0 THEN ''"
+              " WHEN type = 'INT96' THEN 'i'"
               " WHEN contains(logical_type, 'isAdjustedToUTC=0') THEN 'w' ELSE '-' END,"
               " '' ORDER BY column_id) FROM parquet_schema(");
     duck_append_addresses(&sql, addresses);
@@ -54,33 +59,112 @@ static sl_status read_footers(duck *db, sl_strings addresses, sl_arena *arena, s
     return duck_fetch(db, sl_buffer_text(&sql), arena, cells, err);
 }
 
-static sl_status describe(duck *db, const char *address, sl_arena *arena, sql_file_schema *schema,
-                          sl_error *err)
+/* Of the files with INT96 that parquet-mr did not write. Both are objects of texts, by address. */
+typedef struct other_writers {
+    json_object *names, *arrow_schemas;
+} other_writers;
+
+static void free_writers(other_writers *writers)
+{
+    json_object_put(writers->names);
+    json_object_put(writers->arrow_schemas);
+}
+
+/* Asks one of DuckDB's functions about the files. Those that meet the condition stay in
+ * `addresses`, and get their value in `values`. */
+static sl_status fetch_by_file(duck *db, const char *value, const char *function,
+                               const char *condition, sl_buffer *addresses, json_object *values,
+                               sl_arena *arena, sl_error *err)
+{
+    SL_AUTO(sl_buffer_free) sl_buffer sql = {0};
+    sl_strings cells = {0};
+    if (addresses->size == 0)
+        return SL_OK;
+    sl_buffer_printf(&sql, "SELECT file_name, coalesce(%s, '') AS found FROM %s(", value, function);
+    duck_append_addresses(&sql, (sl_strings){(const char *const *)(void *)addresses->data,
+                                             addresses->size / sizeof(char *)});
+    sl_buffer_printf(&sql, ") WHERE %s", condition);
+    SL_TRY(duck_fetch(db, sl_buffer_text(&sql), arena, &cells, err));
+    addresses->size = 0;
+    for (size_t i = 0; i < cells.count; i += 2) {
+        sl_value_set_text(values, cells.items[i], cells.items[i + 1]);
+        sl_buffer_append(addresses, (const void *)&cells.items[i], sizeof(char *));
+    }
+    return SL_OK;
+}
+
+static sl_status find_other_writers(duck *db, sl_strings cells, sl_arena *arena,
+                                    other_writers *writers, sl_error *err)
+{
+    SL_AUTO(sl_buffer_free) sl_buffer addresses = {0};
+    *writers = (other_writers){json_object_new_object(), json_object_new_object()};
+    for (const char *const *file = cells.items; file < cells.items + cells.count; file += CELLS)
+        if (strchr(file[CLOCKS], SL_LEAF_INT96))
+            sl_buffer_append(&addresses, (const void *)&file[ADDRESS], sizeof(char *));
+    SL_TRY(fetch_by_file(db, "created_by", "parquet_file_metadata",
+                         "NOT starts_with(found, '" SL_PARQUET_UTC_WRITER "')", &addresses,
+                         writers->names, arena, err));
+    return fetch_by_file(db, "value::VARCHAR", "parquet_kv_metadata",
+                         "key = '" SL_PARQUET_ARROW_SCHEMA "'", &addresses, writers->arrow_schemas,
+                         arena, err);
+}
+
+static const char *clocks_of(sl_arena *arena, const char *const *file, const other_writers *writers)
+{
+    json_object *name = json_object_object_get(writers->names, file[ADDRESS]);
+    json_object *arrow_schema = json_object_object_get(writers->arrow_schemas, file[ADDRESS]);
+    char *clocks = sl_arena_copy(arena, sl_bytes_of(file[CLOCKS]));
+    sl_parquet_settle_int96(sl_bytes_of(name ? sl_value_text(name) : SL_PARQUET_UTC_WRITER),
+                            sl_bytes_of(arrow_schema ? sl_value_text(arrow_schema) : ""), clocks);
+    return clocks;
+}
+
+static bool has_a_column_of(const sl_field *row, const sql_table *table)
+{
+    for (size_t i = 0; i < table->stored_count; i++)
+        if (sql_find_member(row, table->row.children[i].name) < row->child_count)
+            return true;
+    return false;
+}
+
+static sl_status describe(duck *db, const char *address, const sql_table *table, sl_arena *arena,
+                          sql_file_schema *schema, sl_error *err)
 {
     SL_AUTO(sl_buffer_free) sl_buffer sql = {0};
     sl_buffer_append_text(&sql, "SELECT * EXCLUDE (\"" SQL_FILE_COLUMN "\") FROM ");
     append_read(&sql, (sl_strings){&address, 1});
     SL_TRY(duck_describe(db, sl_buffer_text(&sql), arena, &schema->row, err));
     schema->scan_alone = sql_find_member(&schema->row, "filename") < schema->row.child_count;
+    if (!has_a_column_of(&schema->row, table))
+        return SL_FAIL(err, SL_DATA,
+                       "none of the columns of %s, such as %s, has the name of one of the table's; "
+                       "in Parquet they match by name",
+                       address, schema->row.children[0].name);
     return SL_OK;
 }
 
 static sl_status inspect(duck *db, sql_files files, sl_arena *arena,
                          const sql_file_schema **schemas, sl_error *err)
 {
-    enum { ADDRESS, DIGEST, CLOCKS, CELLS };
     const sl_strings addresses = addresses_of(arena, files);
     sl_strings cells = {0};
+    SL_AUTO(free_writers) other_writers writers = {0};
     SL_TRY(read_footers(db, addresses, arena, &cells, err));
+    SL_TRY(find_other_writers(db, cells, arena, &writers, err));
+    /* Places in `found` plus 1: by a schema's digest and clocks, and by address. */
+    SL_AUTO(sl_record_free) json_object *kinds = json_object_new_object();
     SL_AUTO(sl_record_free) json_object *numbers = json_object_new_object();
     sql_file_schema *found = sl_arena_alloc(arena, cells.count / CELLS, sizeof *found);
     int64_t count = 0;
     for (const char *const *file = cells.items; file < cells.items + cells.count; file += CELLS) {
-        if (count == 0 || strcmp(file[DIGEST], file[DIGEST - CELLS]) != 0) {
-            found[count].clocks = file[CLOCKS];
-            SL_TRY(describe(db, file[ADDRESS], arena, &found[count++], err));
+        const char *clocks = clocks_of(arena, file, &writers);
+        const char *kind = sl_arena_printf(arena, "%s%s", file[DIGEST], clocks);
+        if (sl_record_int(kinds, kind) == 0) {
+            found[count].clocks = clocks;
+            SL_TRY(describe(db, file[ADDRESS], &files.source->table, arena, &found[count++], err));
+            sl_record_set_int(kinds, kind, count);
         }
-        sl_record_set_int(numbers, file[ADDRESS], count);
+        sl_record_set_int(numbers, file[ADDRESS], sl_record_int(kinds, kind));
     }
     for (size_t i = 0; i < addresses.count; i++) {
         const int64_t number = sl_record_int(numbers, addresses.items[i]);

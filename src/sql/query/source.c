@@ -1,5 +1,6 @@
 #include "sql/query/source.h"
 
+#include <fnmatch.h>
 #include <unistd.h>
 
 #include "base/text_file.h"
@@ -78,6 +79,11 @@ static bool is_hidden(const char *name)
     return name[0] == '_' || name[0] == '.' || (marker && strcmp(marker, FOLDER_MARKER) == 0);
 }
 
+static bool is_transaction(const char *name)
+{
+    return fnmatch("base_0*[0-9]/", name, 0) == 0 || fnmatch("*delta_0*_[0-9]*/", name, 0) == 0;
+}
+
 /* `address` is that of the storage. Sets `has_records` if runs commit to this very folder. Hive
  * leaves files without bytes, and skips them as Spark does. */
 static sl_status list_folder(lister *self, sl_storage *storage, const char *address,
@@ -95,6 +101,11 @@ static sl_status list_folder(lister *self, sl_storage *storage, const char *addr
         *has_records |= strcmp(name, SL_RECORD_FOLDER) == 0;
         if (is_hidden(name))
             continue;
+        if (is_transaction(name))
+            return SL_FAIL(err, SL_DATA,
+                           "%s/%s belongs to a transactional Hive table, which sluice cannot read; "
+                           "have Hive copy the table into an external one",
+                           storage->url, entry->path);
         if (!is_folder && entry->size > 0) {
             const sql_source_file file = {
                 .address = sl_arena_printf(self->arena, "%s/%s", address, entry->path),
