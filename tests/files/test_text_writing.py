@@ -14,6 +14,7 @@ import zlib
 from contextlib import closing
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from support.file_jobs import UUID, dead_letters, named
@@ -54,7 +55,7 @@ def test_keys_of_text(files, keys, expected):
     ("keys", "expected"), [({}, b"abc\n"), ({"byteEncoding": "base64"}, b"YWJj\n")]
 )
 def test_bytes(files, keys, expected):
-    files.run(files.records([("abc",)], data="bytes"), files.txtfile(**keys)).ok()
+    files.run(files.records([("YWJj",)], data="bytes"), files.txtfile(**keys)).ok()
     assert files.content() == expected
 
 
@@ -104,18 +105,84 @@ def test_hdfswriter_obeys_the_keys_that_datax_ignores_only_when_asked(files, obe
         ("escape", "a\\,b,1\nc\\nd,2\ne\\\\,3\n", 0, 0),
         ("replace", "a b,1\nc d,2\ne\\,3\n", 2, 0),
         ("reject", "e\\,3\n", 0, 2),
+        (None, "e\\,3\n", 0, 2),
     ],
 )
 def test_a_delimiter_or_line_break_in_a_value(files, choice, expected, counted, dirty):
     types = {"text": "string", "id": "int"}
     reader = files.records([("a,b", 1), ("c\nd", 2), ("e\\", 3)], **types)
     keys = {"fieldDelimiter": ",", "delimiterInValue": choice}
-    result = files.run(reader, files.hive(fileType="text", column=named(**types), **keys)).ok()
+    writer = files.hive(fileType="text", column=named(**types), **keys)
+    result = files.run(reader, writer, errorLimit={"record": 2}).ok()
     report = result.report
     assert files.content().decode() == expected
     assert (report["counters"].get("delimitersInValues", 0), report["dirty"]) == (counted, dirty)
     assert report["written"] == report["files"][0]["rows"] == 3 - dirty
-    assert ("set delimiterInValue" in result.output) == (choice == "keep")
+
+
+@pytest.mark.parametrize(
+    ("keys", "value", "words"),
+    [
+        ({}, "a,b", "holds a delimiter"),
+        ({"fieldDelimiter": "\t"}, "a\rb", "or a line break"),
+        ({}, "null", "spelled as NULL"),
+        ({"fileFormat": "csv", "nullFormat": "\\N"}, "\\N", "spelled as NULL"),
+        (
+            {"fileFormat": "csv", "csvWriterConfig": {"useTextQualifier": False}},
+            "a,",
+            "a delimiter",
+        ),
+    ],
+)
+def test_a_value_that_would_not_read_back_stops_the_job(files, keys, value, words):
+    reader = files.records([(1, "fine"), (2, value)], id="long", note="string")
+    files.run(reader, files.txtfile(**keys)).failed("column note", words, "delimiterInValue")
+    assert files.written() == []
+    files.run(reader, files.txtfile(delimiterInValue="keep", **keys)).ok()
+    assert files.content().decode().endswith(f"{value}\n")
+
+
+@pytest.mark.parametrize(("null", "value"), [("", ""), ("0", "0"), ("null", "nulls")])
+def test_an_empty_or_numeric_null_format_costs_no_row(files, null, value):
+    reader = files.records([(1, value), (2, None)], id="long", note="string")
+    files.run(reader, files.txtfile(nullFormat=null)).ok()
+    assert files.content().decode() == f"1,{value}\n2,{null}\n"
+
+
+def test_a_nested_value_that_hive_would_take_for_another_is_dirty(files):
+    values = [[""], [None], ["a", "\\N"], ["a\2b"], [], ["", ""], [None, None]]
+    reader = files.records(enumerate(values), id="int", tags="array<string>")
+    column = named(id="int", tags="array<string>")
+    writer = files.hive(fileType="text", fieldDelimiter=",", column=column)
+    assert files.run(reader, writer, errorLimit={"record": 4}).ok().report["dirty"] == 4
+    assert files.content() == b"4,\n5,\2\n6,\\N\2\\N\n"
+
+
+@pytest.mark.parametrize("header", ["a,b", ["a;b"], ["a", "b"]])
+@pytest.mark.parametrize("kind", ["txt", "csv"])
+def test_a_header_may_be_given_as_one_line(files, kind, header):
+    writer = files.txtfile(fileFormat=kind, fieldDelimiter=";", header=header)
+    files.run(files.records([(1, 2)], a="long", b="long"), writer).ok()
+    assert files.content() == b"a;b\n1;2\n"
+
+
+@pytest.mark.parametrize(
+    ("header", "words"),
+    [(["a"], "header has 1 names"), (["a", "b", "c"], "3 names"), (["a", "b,c"], "a delimiter")],
+)
+def test_a_header_that_does_not_fit_the_rows_stops_the_job(files, header, words):
+    reader = files.records([(1, 2)], a="long", b="long")
+    files.run(reader, files.txtfile(header=header)).failed("header", words)
+    files.run(reader, files.txtfile(header=header, delimiterInValue="keep")).ok()
+    assert files.content().decode() == ",".join(header) + "\n1,2\n"
+
+
+def test_binary_in_json_is_base64_at_any_depth(files):
+    values = [b"\xe8", b"\\xE8"]
+    table = pa.table({"b": values, "all": [[{"b": value}] for value in values]})
+    pq.write_table(table, files.input)
+    files.run(("txtfilereader", {"path": str(files.input), "fileFormat": "parquet"})).ok()
+    assert files.rows() == [[text, [{"b": text}]] for text in ["6A==", "XHhFOA=="]]
 
 
 @pytest.mark.parametrize(
@@ -203,7 +270,7 @@ def test_encodings(files, encoding):
 
 def test_a_character_that_the_encoding_lacks_is_dirty(files):
     reader = files.records([("中",), ("😀",), ("文",)], a="string")
-    result = files.run(reader, files.txtfile(encoding="GBK")).ok()
+    result = files.run(reader, files.txtfile(encoding="GBK"), errorLimit={"record": 1}).ok()
     assert files.content().decode("gbk") == "中\n文\n"
     assert ["GBK lacks" in letter["reason"] for letter in dead_letters(result)] == [True]
 

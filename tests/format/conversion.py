@@ -86,6 +86,7 @@ class Converter:
                 **writer,
             },
             deadLetter={"path": str(folder / "dirty")},
+            errorLimit={"percentage": 1},
         )
         content["common"] = {"column": common or {}}
         return Outcome(self._sluice.run(content, env=env), folder / "table")

@@ -106,6 +106,8 @@ def convert(target, value):
     if target.kind == "fixed":
         _require(isinstance(value, str) and len(text.encode()) == len(target.bounds))
         return text.encode()
+    if isinstance(value, str) and not text.strip(" \t"):
+        return convert(target, None)
     if target.kind == "boolean":
         return _boolean(text, quoted=isinstance(value, str))
     if target.kind in ("date", "timestamp"):
@@ -164,6 +166,9 @@ def _fraction(text):
 
 def _exact(target, text):
     scaled = _fraction(text) * 10**target.scale
+    if target.kind == "decimal":
+        half = Fraction(1 if scaled > 0 else -1, 2)
+        scaled = Fraction(math.trunc(scaled + half))
     _require(scaled.denominator == 1 and scaled.numerator in target.bounds)
     whole = scaled.numerator
     return Decimal(f"{whole}e-{target.scale}") if target.kind == "decimal" else whole

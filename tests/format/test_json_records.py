@@ -76,13 +76,11 @@ def test_unequal_column_counts_stop_the_job(convert):
         assert not outcome.folder.exists()
 
 
-def test_the_same_names_in_another_order_get_a_warning(convert):
+def test_the_same_names_in_another_order_stop_the_job(convert):
     schema = "optional int32 a; optional int32 b;"
     swapped = [{"name": "b"}, {"name": "a"}]
-    assert "by position" in convert(schema, [{"a": 1}], column=swapped).result.ok().output
-    outcome = convert(schema, [{"a": 1, "b": 2}], source=swapped)
-    assert outcome.rows == [{"a": 2, "b": 1}]
-    assert "by position" in outcome.result.output
+    convert(schema, [{"a": 1}], column=swapped).result.failed("column", "another order")
+    convert(schema, [{"a": 1, "b": 2}], source=swapped).result.failed("by position")
 
 
 def test_broken_records_are_dirty_and_their_neighbours_arrive(convert):

@@ -15,7 +15,7 @@ from pyarrow import orc
 from support.orc import machine_zone, read_pyarrow, read_spark
 
 SEEDS = int(os.environ.get("SLUICE_TEST_SEEDS", "16"))
-CODECS = ["none", "zlib", "snappy", "zstd"]
+CODECS = ["uncompressed", "zlib", "snappy", "zstd"]
 
 
 @pytest.fixture
@@ -47,7 +47,13 @@ def test_spark_reads_random_rows(write, spark, seed):
 
 @pytest.mark.parametrize(
     ("compress", "codec"),
-    [("", "ZLIB"), ("NONE", "UNCOMPRESSED"), ("SNAPPY", "SNAPPY"), ("Zstd", "ZSTD")],
+    [
+        ("", "ZLIB"),
+        ("NONE", "ZLIB"),
+        ("uncompressed", "UNCOMPRESSED"),
+        ("SNAPPY", "SNAPPY"),
+        ("Zstd", "ZSTD"),
+    ],
 )
 def test_files_have_the_codec_and_dataxs_names(write, compress, codec):
     file = write({"v": "varchar(20)"}, [{"v": "a"}], compress=compress).file
@@ -58,7 +64,7 @@ def test_files_have_the_codec_and_dataxs_names(write, compress, codec):
 @pytest.mark.parametrize(
     ("types", "options", "words"),
     [
-        ({"v": "int"}, {"compress": "gzip"}, "use none, zlib, snappy or zstd"),
+        ({"v": "int"}, {"compress": "lzo"}, "use zlib, snappy, zstd or uncompressed"),
         ({"v": "array<time>"}, {}, "column v: ORC has no type time; use string"),
         ({"v": "int unsigned"}, {}, "column v: ORC has no type int unsigned"),
     ],
@@ -82,13 +88,13 @@ def integer_runs(rng):
 
 def test_every_kind_of_run_of_integers(write, spark):
     rows = [{"v": value} for value in integer_runs(random.Random(1))]
-    file = write({"v": "bigint"}, rows, compress="none").file
+    file = write({"v": "bigint"}, rows, compress="uncompressed").file
     assert read_pyarrow(file) == read_spark(spark, file) == rows
 
 
 def test_every_decimal_is_at_the_declared_scale(write, spark):
     literals = ["123.12", "5", "0", "-0.1", "99999999999999999.999"]
-    file = write({"v": "decimal(20,3)"}, each_as_v(*literals), compress="none").file
+    file = write({"v": "decimal(20,3)"}, each_as_v(*literals), compress="uncompressed").file
     rows = [{"v": Decimal(literal)} for literal in literals]
     assert read_pyarrow(file) == read_spark(spark, file) == rows
     # The varints of 123120 and 5000, and a run of five scales of 3.
@@ -122,6 +128,24 @@ def test_spark_sees_the_same_clock_and_calendar_in_any_zone(write, spark, zone):
         assert [row.asDict() for row in rows.collect()] == records
 
 
+@pytest.mark.parametrize("host", ["UTC", "Europe/Berlin"])
+def test_spark_sees_the_clock_of_a_zone_with_summer_time(write, spark, host):
+    texts = ["2024-07-01 12:00:00.5", "1850-07-01 12:00:00", "1965-07-01 12:00:00.25"]
+    records = [{"at": text} for text in [*texts, "2024-11-03 01:30:00", "9999-07-01 00:00:00"]]
+    file = write({"at": "timestamp"}, records, zone="America/New_York").file
+    with machine_zone(spark, host):
+        rows = spark.session.read.orc(str(file)).selectExpr("string(at) at")
+        assert [row.asDict() for row in rows.collect()] == records
+
+
+def test_times_that_no_one_zone_serves_give_few_stripes(write):
+    times = [datetime(2024, 7, 1, 12), datetime(1899, 12, 30)] * 500
+    outcome = write({"v": "timestamp"}, [{"v": str(time)} for time in times], zone="Europe/Berlin")
+    assert read_pyarrow(outcome.file) == [{"v": time} for time in times]
+    assert orc.ORCFile(outcome.file).nstripes < 70
+    assert "Hive before 1.2" in outcome.result.output
+
+
 def test_the_second_that_orc_cannot_hold_is_dirty(write):
     lost, kept = "1969-12-31 23:59:59.5", "1969-12-31 23:59:59"
     records = [{"id": 1, "v": [kept]}, {"id": 2, "v": [kept, lost]}, {"id": 3, "v": None}]
@@ -149,7 +173,7 @@ def indexed_row(number):
     }
 
 
-@pytest.mark.parametrize("compress", ["none", "snappy"])
+@pytest.mark.parametrize("compress", ["uncompressed", "snappy"])
 def test_spark_skips_by_the_index_and_loses_no_row(write, spark, compress):
     types = {"id": "bigint", "flag": "boolean", "tiny": "tinyint", "real": "double"}
     types |= {"word": "string", "text": "string", "price": "decimal(9,2)", "day": "date"}
@@ -183,13 +207,13 @@ def test_spark_skips_by_the_index_and_loses_no_row(write, spark, compress):
 def test_a_dictionary_is_sorted_by_bytes(write):
     rng = random.Random(1)
     words = {"".join(rng.choices("\0aé", [1, 9, 1], k=rng.randrange(24))) for _ in range(2000)}
-    file = write({"v": "string"}, [{"v": word} for word in words] * 2, compress="none").file
+    file = write({"v": "string"}, [{"v": word} for word in words] * 2, compress="uncompressed").file
     assert b"".join(sorted(word.encode() for word in words)) in file.read_bytes()
 
 
 def test_stripes_end_at_their_size(write):
     rows = [{"v": f"{number:0100}"} for number in range(20_000)]
-    file = write({"v": "string"}, rows, compress="none", stripeSize="256KiB").file
+    file = write({"v": "string"}, rows, compress="uncompressed", stripeSize="256KiB").file
     assert orc.ORCFile(file).nstripes >= 4
     assert read_pyarrow(file) == rows
 

@@ -85,7 +85,7 @@ def test_types_that_spark_lacks_read_back(convert):
     assert table["f"].cast("string").to_pylist() == ["RED"]
 
 
-def test_digits_are_exact_or_the_record_is_dirty(convert):
+def test_digits_are_exact_but_for_a_decimals_scale(convert):
     lines = [
         '{"price":99999999999999.99,"id":9007199254740993}',
         '{"price":"1e2","id":7.0}',
@@ -99,9 +99,10 @@ def test_digits_are_exact_or_the_record_is_dirty(convert):
     assert outcome.rows == [
         {"price": Decimal("99999999999999.99"), "id": 9007199254740993},
         {"price": 100, "id": 7},
+        {"price": Decimal("1.01"), "id": None},
     ]
     assert read_duckdb(outcome.file) == outcome.rows
-    outcome.assert_reasons("too many digits", "range", "whole number", "range", "range")
+    outcome.assert_reasons("range", "whole number", "range", "range")
 
 
 @pytest.mark.parametrize("storage", ["int96", "micros"])
@@ -123,13 +124,13 @@ def test_a_finer_fraction_is_cut_and_counted(convert):
 def test_a_number_counts_the_columns_unit_or_else_the_annotations(convert):
     schema = """optional int64 a (TIMESTAMP_MICROS); optional int64 b (TIMESTAMP_MICROS);
                 optional int96 c; optional int32 d (DATE);"""
-    source = ["v", {"name": "v", "unit": "seconds"}, "v", {"name": "v", "unit": "days"}]
-    (row,) = convert(schema, [{"v": 2}], source=source).rows
+    source = ["big", {"name": "v", "unit": "seconds"}, "big", {"name": "v", "unit": "days"}]
+    (row,) = convert(schema, [{"v": 2, "big": 5 * 10**12}], source=source).rows
     epoch = datetime(1970, 1, 1)
     assert row == {
-        "a": epoch + timedelta(microseconds=2),
+        "a": epoch + timedelta(microseconds=5 * 10**12),
         "b": epoch + timedelta(seconds=2),
-        "c": epoch + timedelta(milliseconds=2),
+        "c": epoch + timedelta(milliseconds=5 * 10**12),
         "d": date(1970, 1, 3),
     }
 

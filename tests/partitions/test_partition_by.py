@@ -45,7 +45,8 @@ class Table:
             "partitionBy": levels,
             **options,
         }
-        return job("txtfilereader", reader, "hdfswriter", writer, channel=channel)
+        setting = {"channel": channel, "errorLimit": {"percentage": 1}}
+        return job("txtfilereader", reader, "hdfswriter", writer, **setting)
 
     def load(self, *arguments, flags=(), env=None, **options):
         return self.sluice.run(self.job(*arguments, **options), *flags, env=env)
@@ -136,7 +137,17 @@ def test_milliseconds_taken_for_seconds_are_dirty(table, kind):
     assert table.ids() == {"dt=2019-05-01": [0, 3]}
 
 
-def test_seconds_taken_for_milliseconds_get_a_warning(table):
+@pytest.mark.parametrize(
+    ("kind", "at"), [("timestamp", MAY_1), ("date", 20190501), ("string", str(MAY_1))]
+)
+def test_no_partition_lands_in_1970_by_an_assumed_unit(table, kind, at):
+    content = table.job([{"id": 1, "at": at}], {"id": "int", "at": kind}, BY_DAY, unit=None)
+    del content["job"]["setting"]["errorLimit"]
+    table.sluice.run(content).failed("unit")
+    assert not table.files()
+
+
+def test_seconds_that_the_job_calls_milliseconds_get_a_warning(table):
     assert "January 1970" in table.load(events(MAY_1), EVENT, BY_DAY, unit="millis").ok().output
 
 

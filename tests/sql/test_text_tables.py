@@ -108,7 +108,7 @@ def test_a_line_that_starts_just_where_a_file_is_cut(sql):
 def test_a_delimiter_in_a_value_stops_an_insert(sql):
     sql(table("id int, name string", CSV))
     for value in ["'a,b'", "'a' || chr(10)"]:
-        sql.run(f"INSERT INTO t VALUES (1, 'ok'), (2, {value})").failed("column[1]", "ESCAPED BY")
+        sql.run(f"INSERT INTO t VALUES (1, 'ok'), (2, {value})").failed("column name", "ESCAPED BY")
     assert sql.column("SELECT count(*) FROM t") == [0]
 
 

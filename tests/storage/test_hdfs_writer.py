@@ -82,15 +82,9 @@ def test_column_beside_a_schema_under_another_name_warns(sluice, local):
     assert parquet.read_pyarrow(local.folder) == [{"key": 1}]
 
 
-@pytest.mark.parametrize(
-    ("parameter", "words"),
-    [
-        ({"parquetSchema": "message m {required int32 a; required int32 b;}"}, "has 2 fields"),
-        ({"column": [{"name": n, "type": "int"} for n in "ab"]}, "txtfilereader has 1 columns"),
-    ],
-)
-def test_unequal_counts_stop_the_job(sluice, local, parameter, words):
-    sluice.run(local.job([1], **parameter)).failed(words, "by position")
+def test_unequal_counts_stop_the_job(sluice, local):
+    schema = "message m {required int32 a; required int32 b;}"
+    sluice.run(local.job([1], parquetSchema=schema)).failed("has 2 fields", "by position")
     assert not local.folder.exists()
 
 

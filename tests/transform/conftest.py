@@ -24,6 +24,7 @@ class Transform:
             columns = [{"name": name, "type": kind} for name, kind in writes.items()]
             form = {"fileType": "parquet", "writeMode": "truncate", "column": columns}
             writer = ("hdfswriter", place | form)
+        setting.setdefault("errorLimit", {"percentage": 1})
         content = job("txtfilereader", reader, *writer, **setting)
         content["job"]["content"][0]["transformer"] = transformers
         return content | {"common": {"column": common}}

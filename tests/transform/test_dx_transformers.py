@@ -84,7 +84,7 @@ def test_digest(transform, method, case):
         ("long", -12, None, "-12"),
         ("double", "1.50", None, "1.50"),
         ("bool", True, None, "true"),
-        ("bytes", "中", None, "中"),
+        ("bytes", "5Lit", None, "中"),
         ("date", "2024-01-02 03:04:05", None, "2024-01-02 03:04:05"),
         ("date", "2024-01-02 03:04:05", {"datetimeFormat": "HH/yyyy"}, "03/2024"),
     ],
@@ -149,7 +149,7 @@ def test_filter_drops_what_matches(transform, operator, operand, kept):
         ("time", "08:00:01", "08:00:02", "1000"),
         ("string", "10", "9", "10"),
         ("string", "😀", "\ufffd", "😀"),
-        ("bytes", "a", "ab", "a"),
+        ("bytes", "YQ==", "YWI=", "a"),
         ("bool", False, True, "false"),
     ],
 )

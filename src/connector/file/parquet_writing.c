@@ -2,7 +2,7 @@
 #include <strings.h>
 
 #include "connector/file/keys.h"
-#include "connector/file/writer_format.h"
+#include "connector/file/missing_columns.h"
 #include "format/parquet/output.h"
 #include "sluice/log.h"
 
@@ -63,6 +63,40 @@ static sl_status derive_schema(const sl_writer_setup *setup, sl_parquet_schema *
                                     err);
 }
 
+static bool has_field(const sl_field *row, const char *name)
+{
+    for (size_t i = 0; i < row->child_count; i++)
+        if (strcasecmp(name, row->children[i].name) == 0)
+            return true;
+    return false;
+}
+
+static sl_status compare_names(const sl_writer_column *columns, size_t count, const sl_field *row,
+                               sl_error *err)
+{
+    size_t other = count; /* The first with another name than its field's. */
+    size_t known = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (!columns[i].name)
+            continue;
+        known += has_field(row, columns[i].name);
+        if (other == count && strcasecmp(columns[i].name, row->children[i].name) != 0)
+            other = i;
+    }
+    if (other == count)
+        return SL_OK;
+    if (known == count)
+        return SL_FAIL(err, SL_CONFIG,
+                       "column has parquetSchema's names in another order, so %s would go into %s; "
+                       "give them one order, or leave column out",
+                       columns[other].name, row->children[other].name);
+    sl_log(SL_LOG_WARN,
+           "column %zu is %s, but %s in parquetSchema; they are matched by position, and the file "
+           "takes parquetSchema's names",
+           other + 1, columns[other].name, row->children[other].name);
+    return SL_OK;
+}
+
 static sl_status parse_schema(sl_arena *arena, const options *given, sl_parquet_schema *schema,
                               sl_error *err)
 {
@@ -77,16 +111,7 @@ static sl_status parse_schema(sl_arena *arena, const options *given, sl_parquet_
                        count, schema->row.child_count);
     if (given->timestamp_type > TIMESTAMP_INT96)
         sl_log_ignored(SL_LOG_WARN, "timestampType has no effect: parquetSchema gives the types");
-    for (size_t i = 0; i < count; i++) {
-        if (columns[i].name && strcasecmp(columns[i].name, schema->row.children[i].name) != 0) {
-            sl_log(SL_LOG_WARN,
-                   "column %zu is %s, but %s in parquetSchema; they are matched by position, and "
-                   "the file takes parquetSchema's names",
-                   i + 1, columns[i].name, schema->row.children[i].name);
-            break;
-        }
-    }
-    return SL_OK;
+    return compare_names(columns, count, &schema->row, err);
 }
 
 static sl_field *skip_to_leaf(sl_field *field, size_t *leaves_before)
@@ -122,7 +147,8 @@ static sl_status configure(sl_writer_setup *setup, sl_error *err)
     size_t leaf = 0;
     if (given->wall_clock_int96)
         use_wall_clock(&schema->message, &schema->row, &leaf);
-    setup->row = sl_arena_copy(arena, (sl_bytes){(const char *)&schema->row, sizeof schema->row});
+    sl_writer_set_row(
+        setup, sl_arena_copy(arena, (sl_bytes){(const char *)&schema->row, sizeof schema->row}));
     return SL_OK;
 }
 
@@ -132,11 +158,15 @@ static sl_status lay_out(const sl_writer_setup *setup, const sl_field *stored,
     (void)err;
     settings *own = setup->settings;
     sl_parquet_node *message = &own->schema.message;
-    own->schema.row = *stored;
-    message->child_count = stored->child_count;
+    sl_arena *arena = setup->context->arena;
+    own->schema.row = *sl_writer_file_row(setup, stored);
+    message->child_count = own->schema.row.child_count;
     for (size_t i = 0; i < stored->child_count; i++)
         message->children[i] = message->children[layout->stored[i]];
-    layout->format = sl_parquet_output(setup->context->arena, &own->schema, own->parquet);
+    for (size_t i = stored->child_count; i < message->child_count; i++)
+        message->children[i] = message->children[setup->row->child_count + i - stored->child_count];
+    layout->format = sl_fill_missing_columns(
+        arena, sl_parquet_output(arena, &own->schema, own->parquet), stored);
     return SL_OK;
 }
 

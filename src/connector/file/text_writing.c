@@ -2,7 +2,7 @@
 #include <strings.h>
 
 #include "connector/file/keys.h"
-#include "connector/file/writer_format.h"
+#include "connector/file/missing_columns.h"
 #include "format/stream/charset.h"
 #include "format/text/output.h"
 #include "sluice/log.h"
@@ -55,7 +55,7 @@ static sl_status choose_columns(sl_writer_setup *setup, sl_text_syntax syntax, s
                        : given->columns.count > 0 && is_json) {
         sl_field *row = NULL;
         SL_TRY(sl_writer_parse_columns(setup, &row, err));
-        setup->row = row;
+        sl_writer_set_row(setup, row);
     } else {
         sl_keys_warn((sl_key_use[]){{"column", given->columns.count}, {0}},
                      "As in DataX, this format writes the reader's columns.");
@@ -75,7 +75,12 @@ static sl_status configure_lines(sl_writer_setup *setup, sl_text_syntax syntax, 
     style->line_end =
         sl_bytes_of(given->line_delimiter && *given->line_delimiter ? given->line_delimiter : "\n");
     style->header = given->header;
-    style->clash = syntax == SL_TEXT_PLAIN ? (sl_text_clash)given->clash : SL_CLASH_KEEP;
+    if (syntax <= SL_TEXT_CSV)
+        style->clash = given->clash >= 0 ? (sl_text_clash)given->clash : SL_CLASH_REJECT;
+    style->clash_advice = syntax == SL_TEXT_CSV
+                              ? "choose another nullFormat, or set delimiterInValue to keep"
+                              : "choose another format, fieldDelimiter or nullFormat, or set "
+                                "delimiterInValue to escape, replace or keep";
     if (!sl_key_is_blank(given->byte_encoding) && strcasecmp(given->byte_encoding, "base64") != 0)
         sl_log_ignored(SL_LOG_WARN, "byteEncoding has no effect: The only value is base64.");
     else if (!sl_key_is_blank(given->byte_encoding))
@@ -129,7 +134,10 @@ static sl_status apply_csv_config(sl_properties config, sl_text_style *style, sl
         style->line_end = sl_bytes_of(line_end);
     if (!quotes && !style->always_quote) {
         style->syntax = SL_TEXT_PLAIN;
-        style->clash = style->backslash ? SL_CLASH_ESCAPE : SL_CLASH_KEEP;
+        if (style->backslash)
+            style->clash = SL_CLASH_ESCAPE;
+        style->clash_advice = "let useTextQualifier be true, or set delimiterInValue to escape, "
+                              "replace or keep";
         style->backslash = false;
     } else if (memchr(style->delimiter.data, style->quote, style->delimiter.size)) {
         return SL_FAIL(err, SL_CONFIG, "textQualifier is part of the delimiter");
@@ -175,23 +183,54 @@ static void keep_digits(sl_field *column)
         column->type = SL_TYPE_STRING;
 }
 
-static sl_status lay_out(const sl_writer_setup *setup, const sl_field *stored,
-                         sl_table_layout *layout, sl_error *err)
+/* Jobs also give the header as its whole line, or with commas. */
+static sl_strings split_header(sl_arena *arena, const char *line, const char *delimiter)
 {
-    const sl_text_style *style = setup->settings;
-    const size_t names = style->header.count;
-    if (style->syntax == SL_TEXT_SQL && names != stored->child_count)
-        return SL_FAIL(err, SL_CONFIG, "header has %zu names, but there are %zu columns", names,
-                       stored->child_count);
-    if (style->syntax <= SL_TEXT_CSV && names > 1 && names != stored->child_count)
-        sl_log(SL_LOG_WARN, "header has %zu names, but there are %zu columns", names,
-               stored->child_count);
-    SL_TRY(sl_text_check_nesting(&style->spelling, stored, err));
-    layout->format = sl_text_output(setup->context->arena, stored, style);
+    const char *separator = strstr(line, delimiter) ? delimiter : ",";
+    const char **names = (const char **)sl_arena_alloc(arena, strlen(line) + 1, sizeof *names);
+    size_t count = 0;
+    for (const char *end = strstr(line, separator); end; end = strstr(line, separator)) {
+        names[count++] = sl_arena_copy(arena, (sl_bytes){line, (size_t)(end - line)});
+        line = end + strlen(separator);
+    }
+    names[count++] = line;
+    return (sl_strings){names, count};
+}
+
+static sl_status fit_header(sl_arena *arena, sl_text_style *style, size_t width, sl_error *err)
+{
+    if (style->syntax == SL_TEXT_JSON || style->header.count == 0)
+        return SL_OK;
+    sl_strings names = style->header;
+    if (names.count == 1 && width > 1)
+        names = split_header(arena, names.items[0], sl_arena_copy(arena, style->delimiter));
+    if (names.count == width)
+        style->header = names;
+    else if (style->syntax == SL_TEXT_SQL || style->clash != SL_CLASH_KEEP)
+        return SL_FAIL(err, SL_CONFIG, "header has %zu names, but there are %zu columns%s",
+                       names.count, width,
+                       style->syntax == SL_TEXT_SQL
+                           ? ""
+                           : "; to write it all the same, set delimiterInValue to keep");
     return SL_OK;
 }
 
-const sl_writer_format sl_text_writing = {"text", NULL, true, configure_text, keep_digits, lay_out};
+static sl_status lay_out(const sl_writer_setup *setup, const sl_field *stored,
+                         sl_table_layout *layout, sl_error *err)
+{
+    sl_arena *arena = setup->context->arena;
+    sl_text_style *style = setup->settings;
+    /* As in DataX, Hive's lines end early. There, unlike an empty field, that is always NULL. */
+    const bool ends_early = style->syntax == SL_TEXT_PLAIN && style->header.count == 0;
+    const sl_field *row = ends_early ? stored : sl_writer_file_row(setup, stored);
+    SL_TRY(fit_header(arena, style, row->child_count, err));
+    SL_TRY(sl_text_check_nesting(&style->spelling, row, err));
+    layout->format = sl_fill_missing_columns(arena, sl_text_output(arena, row, style), stored);
+    return SL_OK;
+}
+
+const sl_writer_format sl_text_writing = {"text",         "txt",       true,
+                                          configure_text, keep_digits, lay_out};
 const sl_writer_format sl_csv_writing = {"csv", NULL, true, configure_csv, keep_digits, lay_out};
 const sl_writer_format sl_sql_writing = {"sql", NULL, true, configure_sql, keep_digits, lay_out};
-const sl_writer_format sl_json_writing = {"json", NULL, true, configure_json, NULL, lay_out};
+const sl_writer_format sl_json_writing = {"json", "jsonl", true, configure_json, NULL, lay_out};

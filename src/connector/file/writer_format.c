@@ -3,7 +3,6 @@
 #include <strings.h>
 
 #include "connector/file/keys.h"
-#include "format/text/output.h"
 #include "table/commit.h"
 
 static const sl_writer_format *const formats[] = {
@@ -40,10 +39,11 @@ static void warn_of_other_keys(const sl_file_writer_options *given, const sl_wri
                                     {"header", given->header.count},
                                     {0}},
                      "It is for delimited text.");
+    if (format != &sl_text_writing && format != &sl_csv_writing)
+        sl_keys_warn((sl_key_use[]){{"delimiterInValue", given->clash >= 0}, {0}},
+                     "It is for delimited text.");
     if (format != &sl_text_writing)
-        sl_keys_warn((sl_key_use[]){{"delimiterInValue", given->clash != SL_CLASH_KEEP},
-                                    {"useTextOptions", given->use_text_options},
-                                    {0}},
+        sl_keys_warn((sl_key_use[]){{"useTextOptions", given->use_text_options}, {0}},
                      "It is for the format text.");
     if (format != &sl_csv_writing)
         sl_keys_warn((sl_key_use[]){{"csvWriterConfig", given->csv_config.count}, {0}},

@@ -10,9 +10,10 @@ typedef struct sl_writer_setup {
     const sl_file_writer_options *options;
     const struct sl_writer_format *format;
     /* What `configure` sets. */
-    const sl_field *row; /* The type of the batches; NULL takes the reader's. */
-    const char *suffix;  /* Of the files' names. */
-    void *settings;      /* The format's own. */
+    const sl_field *row;      /* The type of the batches; NULL takes the reader's. */
+    const sl_field *declared; /* That, and the last columns that the reader lacks. */
+    const char *suffix;       /* Of the files' names. */
+    void *settings;           /* The format's own. */
 } sl_writer_setup;
 
 typedef struct sl_writer_format {

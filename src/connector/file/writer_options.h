@@ -24,7 +24,7 @@ typedef struct sl_file_writer_options {
     const char *field_delimiter, *line_delimiter, *null_format, *date_format, *byte_encoding;
     sl_strings header;
     sl_properties csv_config;
-    int clash; /* An sl_text_clash. */
+    int clash; /* An sl_text_clash, or -1. */
     const char *table, *name_quote;
     int64_t rows_per_commit;
     bool use_text_options;
@@ -46,6 +46,7 @@ typedef struct sl_file_writer_options {
     /* Set by the plugin and not by a key. */
     bool as_hive;  /* Text has Hive's conventions, and files are named for their content. */
     bool numbered; /* Text files are named as osswriter's. */
+    const sl_field *offered; /* The reader's columns, where they may be fewer than the job's. */
 } sl_file_writer_options;
 
 extern const char *const sl_write_modes[], *const sl_clash_choices[];
@@ -66,7 +67,8 @@ extern const sl_option_table sl_writer_column_options;
         {.name = "compress",                                                                       \
          SL_STRING(sl_file_writer_options, compress),                                              \
          .help = "For text: gzip, bzip2, zip, deflate, zstd, lz4 or snappy. For Parquet: snappy, " \
-                 "gzip or zstd. For ORC: zlib (the default), snappy, zstd or none."},              \
+                 "gzip or zstd. For ORC: zlib (the default, and as in DataX also for none), "      \
+                 "snappy, zstd or uncompressed."},                                                 \
         {.name = "partitionBy",                                                                    \
          SL_OBJECTS(sl_file_writer_options, partition_by, sl_partition_by_options),                \
          .help = "Levels of Hive partition folders, to which each row is routed."},                \
@@ -84,51 +86,51 @@ extern const sl_option_table sl_writer_column_options;
          .help = "What all channels together may hold for partitions; more rows wait in TMPDIR."}, \
         SL_TEXT_WRITER_OPTIONS, SL_PARQUET_WRITER_OPTIONS, SL_ORC_WRITER_OPTIONS
 
-#define SL_TEXT_WRITER_OPTIONS                                                                    \
-    {.name = "fieldDelimiter",                                                                    \
-     SL_STRING(sl_file_writer_options, field_delimiter),                                          \
-     .help = "Any text; a comma by default, but hdfswriter's text needs one."},                   \
-        {.name = "lineDelimiter",                                                                 \
-         SL_STRING(sl_file_writer_options, line_delimiter),                                       \
-         .help = "What ends a row; LF by default."},                                              \
-        {.name = "encoding",                                                                      \
-         SL_STRING(sl_file_writer_options, encoding),                                             \
-         .fallback = "UTF-8",                                                                     \
-         .help = "Of text, such as GBK. A row with a character that it lacks is dirty."},         \
-        {.name = "nullFormat",                                                                    \
-         SL_STRING(sl_file_writer_options, null_format),                                          \
-         .help = "The text of NULL. By default null, but for hdfswriter an empty field."},        \
-        {.name = "dateFormat",                                                                    \
-         .alias = "format",                                                                       \
-         SL_STRING(sl_file_writer_options, date_format),                                          \
-         .help = "The Java pattern of every date and time in text."},                             \
-        {.name = "header",                                                                        \
-         SL_STRINGS(sl_file_writer_options, header),                                              \
-         .help = "Names for the first line of each text file; for sql, the columns."},            \
-        {.name = "byteEncoding",                                                                  \
-         SL_STRING(sl_file_writer_options, byte_encoding),                                        \
-         .help = "base64; otherwise bytes are written as they are. hdfswriter's text always has " \
-                 "base64."},                                                                      \
-        {.name = "delimiterInValue",                                                              \
-         SL_ENUM(sl_file_writer_options, clash, sl_clash_choices),                                \
-         .fallback = "keep",                                                                      \
-         .help = "What text does with a delimiter or a line break in a value: keep it and warn, " \
-                 "put a backslash before it, replace it by a space, or make the row dirty."},     \
-        {.name = "csvWriterConfig",                                                               \
-         SL_MAP(sl_file_writer_options, csv_config),                                              \
-         .help = "For csv: forceQualifier, textQualifier, useTextQualifier, escapeMode, "         \
-                 "delimiter, recordDelimiter and comment."},                                      \
-        {.name = "table",                                                                         \
-         SL_STRING(sl_file_writer_options, table),                                                \
-         .help = "For sql: where to insert."},                                                    \
-        {.name = "quoteChar",                                                                     \
-         SL_STRING(sl_file_writer_options, name_quote),                                           \
-         .help = "For sql: the quote around every name. With a backtick, values have MySQL's "    \
-                 "escapes."},                                                                     \
-        {.name = "commitSize",                                                                    \
-         SL_INT(sl_file_writer_options, rows_per_commit),                                         \
-         .min = 1,                                                                                \
-         .max = INT64_MAX,                                                                        \
+#define SL_TEXT_WRITER_OPTIONS                                                                     \
+    {.name = "fieldDelimiter",                                                                     \
+     SL_STRING(sl_file_writer_options, field_delimiter),                                           \
+     .help = "Any text; a comma by default, but hdfswriter's text needs one."},                    \
+        {.name = "lineDelimiter",                                                                  \
+         SL_STRING(sl_file_writer_options, line_delimiter),                                        \
+         .help = "What ends a row; LF by default."},                                               \
+        {.name = "encoding",                                                                       \
+         SL_STRING(sl_file_writer_options, encoding),                                              \
+         .fallback = "UTF-8",                                                                      \
+         .help = "Of text, such as GBK. A row with a character that it lacks is dirty."},          \
+        {.name = "nullFormat",                                                                     \
+         SL_STRING(sl_file_writer_options, null_format),                                           \
+         .help = "The text of NULL. By default null, but for hdfswriter an empty field."},         \
+        {.name = "dateFormat",                                                                     \
+         .alias = "format",                                                                        \
+         SL_STRING(sl_file_writer_options, date_format),                                           \
+         .help = "The Java pattern of every date and time in text."},                              \
+        {.name = "header",                                                                         \
+         SL_STRINGS(sl_file_writer_options, header),                                               \
+         .help = "Names for the first line of each text file; for sql, the columns."},             \
+        {.name = "byteEncoding",                                                                   \
+         SL_STRING(sl_file_writer_options, byte_encoding),                                         \
+         .help = "base64; otherwise bytes are written as they are. hdfswriter's text always has "  \
+                 "base64."},                                                                       \
+        {.name = "delimiterInValue",                                                               \
+         SL_ENUM(sl_file_writer_options, clash, sl_clash_choices),                                 \
+         .help = "A delimiter or a line break in a value makes its row dirty (reject, the "        \
+                 "default), as does the text of NULL. escape puts a backslash before it, replace " \
+                 "writes a space, and keep writes all as DataX does."},                            \
+        {.name = "csvWriterConfig",                                                                \
+         SL_MAP(sl_file_writer_options, csv_config),                                               \
+         .help = "For csv: forceQualifier, textQualifier, useTextQualifier, escapeMode, "          \
+                 "delimiter, recordDelimiter and comment."},                                       \
+        {.name = "table",                                                                          \
+         SL_STRING(sl_file_writer_options, table),                                                 \
+         .help = "For sql: where to insert."},                                                     \
+        {.name = "quoteChar",                                                                      \
+         SL_STRING(sl_file_writer_options, name_quote),                                            \
+         .help = "For sql: the quote around every name. With a backtick, values have MySQL's "     \
+                 "escapes."},                                                                      \
+        {.name = "commitSize",                                                                     \
+         SL_INT(sl_file_writer_options, rows_per_commit),                                          \
+         .min = 1,                                                                                 \
+         .max = INT64_MAX,                                                                         \
          .help = "For sql: rows between commits, 2000 by default."}
 
 #define SL_PARQUET_WRITER_OPTIONS                                                                 \

@@ -9,6 +9,7 @@
 typedef sl_file_writer_options options;
 
 #define FORMATS "text, csv, json, sql, parquet or orc."
+#define RUN_COMMANDS_APART "Run the commands from the scheduler that starts the job."
 #define PATH_OPTION            \
     {.name = "path",           \
      SL_STRING(options, path), \
@@ -30,6 +31,12 @@ static const sl_option hdfs_rows[] = {
      SL_BOOL(options, use_text_options),
      .help = "Makes text obey nullFormat, dateFormat, encoding, header and lineDelimiter, which "
              "DataX ignores here."},
+    /* Addax's. */
+    {.name = "createPath", .kind = SL_OPTION_IGNORED, .help = "path is always created."},
+    {.name = "skipTrash", .kind = SL_OPTION_IGNORED, .help = "Replaced files never go to a trash."},
+    {.name = "preShell", .kind = SL_OPTION_REFUSED, .help = RUN_COMMANDS_APART},
+    {.name = "postShell", .kind = SL_OPTION_REFUSED, .help = RUN_COMMANDS_APART},
+    {.name = "ignoreError", .kind = SL_OPTION_IGNORED, .help = "It is for preShell and postShell."},
 };
 static const sl_option_table hdfs_table = SL_OPTION_TABLE(options, hdfs_rows);
 
@@ -39,6 +46,7 @@ static sl_status configure_hdfs(const sl_job_context *context, const void *given
 {
     options own = *(const options *)given;
     own.as_hive = true;
+    own.offered = offered;
     return sl_file_writer_configure(context, &own, offered, job, schema, err);
 }
 
@@ -160,7 +168,7 @@ static sl_status configure_oss(const sl_job_context *context, const void *given,
     sl_arena *arena = context->arena;
     options own = *(const options *)given;
     const sl_writer_format *format = NULL;
-    SL_TRY(sl_writer_format_find(&(options){.format = own.format}, &format, err));
+    SL_TRY(sl_writer_format_find(&(options){.format = own.format, .clash = -1}, &format, err));
     split_object(arena, &own, format->is_text);
     own.numbered = format->is_text;
     own.suffix = sl_key_is_blank(own.suffix)

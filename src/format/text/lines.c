@@ -2,11 +2,16 @@
 
 #include <stdlib.h>
 
+#include "batch/number.h"
 #include "format/text/quick.h"
 #include "sluice/render.h"
 
 /* All that the spellings of numbers, booleans and times consist of. */
 #define NUMBER_CHARACTERS "0123456789+-.: EINaefilnrstuy"
+
+#define HOLDS_DELIMITER "holds a delimiter or a line break"
+#define PASSES_FOR_NULL "holds a value that is spelled as NULL is"
+#define PASSES_FOR_EMPTY "holds a list of one empty value, which is spelled as an empty list is"
 
 /* Moves what was appended since `start` out of the way, to be written again. */
 static sl_bytes take_back(sl_line_writer *self, sl_buffer *out, size_t start)
@@ -95,7 +100,10 @@ static void settle_clashes(sl_line_writer *self, sl_bytes text, const char *sepa
         }
         sl_buffer_append_byte(out, c);
     }
-    self->clashes += clashed && choice != SL_CLASH_ESCAPE;
+    if (clashed && choice != SL_CLASH_ESCAPE) {
+        self->clashes++;
+        self->flaw = HOLDS_DELIMITER;
+    }
 }
 
 /* Makes the value that was appended since `start` safe among the delimiters. */
@@ -119,14 +127,29 @@ static void append_protected(sl_line_writer *self, sl_bytes text, bool is_first,
     protect(self, out, start, is_first);
 }
 
+static bool ends_with_only(const sl_buffer *out, size_t start, sl_bytes text)
+{
+    return sl_bytes_equal((sl_bytes){out->data + start, out->size - start}, text);
+}
+
+/* An empty spelling merges NULL and empty text by design, and a number stands in for NULL. */
+static bool sets_null_apart(sl_bytes null)
+{
+    sl_number number;
+    return null.size > 0 && !sl_number_scan(null, &number);
+}
+
 static void append_hive(sl_line_writer *self, const sl_column *column, size_t row, size_t level,
                         sl_buffer *out)
 {
     const sl_text_spelling *spelling = &self->style->spelling;
     const sl_field *field = column->field;
+    const size_t start = out->size;
     if (sl_column_is_null(column, row)) {
         sl_buffer_append(out, spelling->nested_null.data, spelling->nested_null.size);
-    } else if (sl_field_is_nested(field)) {
+        return;
+    }
+    if (sl_field_is_nested(field)) {
         const bool is_struct = field->type == SL_TYPE_STRUCT;
         const size_t first = is_struct ? 0 : (size_t)sl_column_offsets(column)[row];
         const size_t end =
@@ -137,6 +160,8 @@ static void append_hive(sl_line_writer *self, const sl_column *column, size_t ro
             append_hive(self, &column->children[is_struct ? i : 0], is_struct ? row : i, level + 1,
                         out);
         }
+        if (!is_struct && end > first && out->size == start)
+            self->flaw = PASSES_FOR_EMPTY;
     } else {
         char above[sizeof spelling->separators] = {0};
         memcpy(above, spelling->separators, level);
@@ -144,6 +169,8 @@ static void append_hive(sl_line_writer *self, const sl_column *column, size_t ro
         sl_text_speller(field, self->style)(column, row, self->style, &self->value);
         settle_clashes(self, sl_buffer_bytes(&self->value), above, out);
     }
+    if (ends_with_only(out, start, spelling->nested_null) && sets_null_apart(spelling->nested_null))
+        self->flaw = PASSES_FOR_NULL;
 }
 
 static void append_name(sl_buffer *out, const char *name, const char *quote)
@@ -211,6 +238,9 @@ void sl_line_writer_init(sl_line_writer *writer, const sl_field *row, const sl_t
         sl_line_column *column = &writer->columns[i];
         column->spell = field->type == SL_TYPE_STRING ? NULL : sl_text_speller(field, style);
         column->is_hive_nested = sl_field_is_nested(field) && style->spelling.separators[0];
+        column->may_pass_for_null = style->clash == SL_CLASH_REJECT &&
+                                    field->type <= SL_TYPE_BINARY &&
+                                    sets_null_apart(style->spelling.null);
         spell_null(writer, column);
     }
 }
@@ -254,20 +284,33 @@ static bool needs_care(const sl_line_writer *self, const sl_column *column)
     return false;
 }
 
+static bool holds_text(const sl_column *strings, sl_bytes text)
+{
+    for (size_t row = 0; row < strings->length; row++) {
+        const sl_bytes value = sl_column_bytes(strings, row);
+        if (value.size == text.size && *value.data == *text.data && sl_bytes_equal(value, text))
+            return true;
+    }
+    return false;
+}
+
 void sl_line_writer_look(sl_line_writer *writer, const sl_batch *batch)
 {
     for (size_t i = 0; i < writer->column_count; i++) {
         sl_line_column *column = &writer->columns[i];
         column->column = &batch->children[i];
         column->needs_care =
-            (i == 0 && writer->style->syntax == SL_TEXT_CSV) || needs_care(writer, column->column);
+            (i == 0 && writer->style->syntax == SL_TEXT_CSV) ||
+            needs_care(writer, column->column) ||
+            (column->may_pass_for_null && holds_text(column->column, writer->style->spelling.null));
     }
 }
 
 static void append_with_care(sl_line_writer *self, const sl_line_column *source, size_t row,
                              sl_buffer *out)
 {
-    const int64_t clashes = self->clashes;
+    const char *earlier = self->flaw;
+    self->flaw = NULL;
     const size_t start = out->size;
     sl_buffer_reserve(out, 0);
     if (source->is_hive_nested) {
@@ -277,10 +320,14 @@ static void append_with_care(sl_line_writer *self, const sl_line_column *source,
             source->spell(source->column, row, self->style, out);
         else
             sl_quick_copy(out, sl_column_bytes(source->column, row));
+        if (source->may_pass_for_null && ends_with_only(out, start, self->style->spelling.null))
+            self->flaw = PASSES_FOR_NULL;
         protect(self, out, start, source == self->columns);
     }
-    if (self->clashes > clashes)
-        self->clashing = (size_t)(source - self->columns);
+    if (self->flaw)
+        self->flawed_column = (size_t)(source - self->columns);
+    else
+        self->flaw = earlier;
 }
 
 void sl_line_writer_append(sl_line_writer *writer, const sl_batch *batch, size_t row,

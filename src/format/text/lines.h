@@ -10,7 +10,8 @@ typedef struct sl_line_column {
     sl_speller spell; /* NULL for a string. */
     bool is_hive_nested;
     bool needs_care; /* In the batch at hand, a value might need quotes or hold a delimiter. */
-    sl_buffer null;  /* As it is written. */
+    bool may_pass_for_null; /* A value of it with the text of NULL is a flaw. */
+    sl_buffer null;         /* As it is written. */
 } sl_line_column;
 
 typedef struct sl_line_writer {
@@ -22,7 +23,9 @@ typedef struct sl_line_writer {
     sl_buffer start, delimiter, end; /* What stands before, between and after a line's values. */
     sl_buffer value;
     int64_t clashes; /* Values that held a delimiter or a line break. */
-    size_t clashing; /* The column of the latest. */
+    /* What is wrong with the latest value that will not read back, and its column. */
+    const char *flaw;
+    size_t flawed_column;
 } sl_line_writer;
 
 void sl_line_writer_init(sl_line_writer *writer, const sl_field *row, const sl_text_style *style);

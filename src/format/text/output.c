@@ -1,23 +1,16 @@
 #include "format/text/output.h"
 
-#include <stdatomic.h>
 #include <stdlib.h>
 
 #include "format/stream/charset.h"
 #include "format/text/lines.h"
-#include "sluice/log.h"
 
 /* Lines are passed on while they are still in the processor's cache. */
 #define SEND_BYTES ((size_t)128 * 1024)
 #define BZIP2_BYTES (8 * SL_MIB)
 
-typedef struct settings {
-    sl_text_style style;
-    atomic_flag *warned;
-} settings;
-
 typedef struct text_file {
-    const settings *given;
+    const sl_text_style *style;
     sl_file_sink sink;
     sl_line_writer lines;
     sl_charset_encoder encoder;
@@ -42,22 +35,29 @@ sl_text_style sl_text_hive_style(const sl_zone *zone)
 static sl_buffer *start_line(text_file *self)
 {
     self->line.size = 0;
-    return self->given->style.charset ? &self->line : &self->ready;
+    return self->style->charset ? &self->line : &self->ready;
 }
 
 static sl_status end_line(text_file *self, sl_error *err)
 {
-    const char *charset = self->given->style.charset;
+    const char *charset = self->style->charset;
     if (!charset || sl_charset_encode(&self->encoder, sl_buffer_bytes(&self->line), &self->ready))
         return SL_OK;
     return SL_FAIL(err, SL_DATA, "it has a character that %s lacks; UTF-8 and GB18030 have all",
                    charset);
 }
 
+static sl_status end_header(text_file *self, sl_error *err)
+{
+    if (self->style->clash == SL_CLASH_REJECT && self->lines.flaw)
+        return SL_FAIL(err, SL_DATA, "a name %s", self->lines.flaw);
+    return self->line.size > 0 ? end_line(self, err) : SL_OK;
+}
+
 static void close_file(void *file)
 {
     text_file *self = file;
-    if (self->given->style.charset)
+    if (self->style->charset)
         sl_charset_encoder_close(&self->encoder);
     sl_compressor_free(self->compressor);
     sl_line_writer_free(&self->lines);
@@ -70,15 +70,14 @@ static sl_status open_file(const sl_output_format *format, sl_file_sink sink, vo
                            sl_error *err)
 {
     text_file *self = sl_alloc(1, sizeof *self);
-    self->given = format->settings;
+    const sl_text_style *style = self->style = format->settings;
     self->sink = sink;
-    const sl_text_style *style = &self->given->style;
     self->compressor = sl_compressor_new(style->codec, sink.output);
     sl_line_writer_init(&self->lines, format->row, style);
     if (style->charset)
         sl_charset_encoder_open(&self->encoder, style->charset);
     sl_line_writer_header(&self->lines, start_line(self));
-    if (self->line.size > 0 && end_line(self, err) != SL_OK) {
+    if (end_header(self, err) != SL_OK) {
         close_file(self);
         return SL_FAIL(err, SL_CONFIG, "header: %s", err->message);
     }
@@ -95,22 +94,31 @@ static sl_status send(text_file *self, sl_error *err)
 
 static sl_status add_commit(text_file *self, sl_error *err)
 {
-    sl_buffer_printf(start_line(self), "commit;%.*s", SL_BYTES_ARGS(self->given->style.line_end));
+    sl_buffer_printf(start_line(self), "commit;%.*s", SL_BYTES_ARGS(self->style->line_end));
     return end_line(self, err);
+}
+
+static sl_status refuse_flaw(const text_file *self, const sl_batch *batch, sl_error *err)
+{
+    const size_t column = self->lines.flawed_column;
+    const char *name = batch->field->children[column].name;
+    if (*name)
+        return SL_FAIL(err, SL_DATA, "column %s %s; %s", name, self->lines.flaw,
+                       self->style->clash_advice);
+    return SL_FAIL(err, SL_DATA, "column[%zu] %s; %s", column, self->lines.flaw,
+                   self->style->clash_advice);
 }
 
 static sl_status add_row(text_file *self, const sl_batch *batch, size_t row, sl_error *err)
 {
-    const sl_text_style *style = &self->given->style;
+    const sl_text_style *style = self->style;
     const size_t before = self->ready.size;
     const int64_t clashes = self->lines.clashes;
+    self->lines.flaw = NULL;
     sl_line_writer_append(&self->lines, batch, row, start_line(self));
-    const sl_status status =
-        style->clash == SL_CLASH_REJECT && self->lines.clashes > clashes
-            ? SL_FAIL(err, SL_DATA, "column[%zu] holds a delimiter or a line break%s%s",
-                      self->lines.clashing, style->clash_advice ? "; " : "",
-                      style->clash_advice ? style->clash_advice : "")
-            : end_line(self, err);
+    const sl_status status = self->lines.flaw && style->clash == SL_CLASH_REJECT
+                                 ? refuse_flaw(self, batch, err)
+                                 : end_line(self, err);
     if (status != SL_OK) {
         self->ready.size = before;
         self->lines.clashes = clashes;
@@ -119,17 +127,6 @@ static sl_status add_row(text_file *self, const sl_batch *batch, size_t row, sl_
     return style->syntax == SL_TEXT_SQL && ++self->rows % style->rows_per_commit == 0
                ? add_commit(self, err)
                : SL_OK;
-}
-
-static void report_clashes(text_file *self)
-{
-    self->sink.count(self->sink.output.target, "delimitersInValues", self->lines.clashes);
-    if (self->given->style.clash == SL_CLASH_KEEP && !atomic_flag_test_and_set(self->given->warned))
-        sl_log(
-            SL_LOG_WARN,
-            "a value in column[%zu] holds a delimiter or a line break, so readers of the file will "
-            "see other rows; set delimiterInValue to escape, replace or reject",
-            self->lines.clashing);
 }
 
 static sl_status write_batch(void *file, const sl_batch *batch, sl_error *err)
@@ -143,7 +140,7 @@ static sl_status write_batch(void *file, const sl_batch *batch, sl_error *err)
             SL_TRY(send(self, err));
     }
     if (self->lines.clashes > 0)
-        report_clashes(self);
+        self->sink.count(self->sink.output.target, "delimitersInValues", self->lines.clashes);
     return SL_OK;
 }
 
@@ -151,13 +148,13 @@ static size_t file_size(const void *file)
 {
     const text_file *self = file;
     return sl_compressed_size(self->compressor) +
-           (self->given->style.codec == SL_CODEC_NONE ? self->ready.size : 0);
+           (self->style->codec == SL_CODEC_NONE ? self->ready.size : 0);
 }
 
 static sl_status finish_file(void *file, sl_error *err)
 {
     text_file *self = file;
-    if (self->given->style.syntax == SL_TEXT_SQL)
+    if (self->style->syntax == SL_TEXT_SQL)
         SL_TRY(add_commit(self, err));
     SL_TRY(send(self, err));
     return sl_compressor_finish(self->compressor, err);
@@ -166,9 +163,8 @@ static sl_status finish_file(void *file, sl_error *err)
 sl_output_format sl_text_output(sl_arena *arena, const sl_field *row, const sl_text_style *style)
 {
     static const sl_output_ops ops = {open_file, write_batch, file_size, finish_file, close_file};
-    settings *kept = sl_arena_alloc(arena, 1, sizeof *kept);
-    *kept = (settings){*style, sl_arena_alloc(arena, 1, sizeof *kept->warned)};
-    atomic_flag_clear(kept->warned);
+    sl_text_style *kept = sl_arena_alloc(arena, 1, sizeof *kept);
+    *kept = *style;
     return (sl_output_format){&ops, row, kept,
                               style->codec == SL_CODEC_NONE ? SL_MIB : BZIP2_BYTES};
 }

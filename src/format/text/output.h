@@ -17,10 +17,10 @@ typedef enum sl_text_syntax {
 
 /* What plain text does with a delimiter or a line break inside a value. */
 typedef enum sl_text_clash {
-    SL_CLASH_KEEP,    /* Counted, and warned of. */
+    SL_CLASH_KEEP,    /* Counted. */
     SL_CLASH_ESCAPE,  /* With a backslash, as Hive's ESCAPED BY with serialization.escape.crlf. */
     SL_CLASH_REPLACE, /* By a space. Counted. */
-    SL_CLASH_REJECT,
+    SL_CLASH_REJECT,  /* And, in CSV too, any other value that would read back as another. */
 } sl_text_clash;
 
 typedef struct sl_text_style {
@@ -33,7 +33,7 @@ typedef struct sl_text_style {
     sl_cast_rules rules; /* The zone, and the patterns for writing times. */
     bool java_values;    /* 1.0E7, and a timestamp always has a fraction. */
     sl_text_clash clash;
-    const char *clash_advice; /* Follows the reason for a rejected row. May be NULL. */
+    const char *clash_advice; /* Follows the reason for a rejected row. */
 
     /* For CSV. */
     char quote, comment;
