@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "cli/flags.h"
+#include "table/rerun.h"
 
 enum { MAX_FLAGS = 64, MAX_TASKS = 100000, MAX_ROWS = 1000000000 };
 
@@ -65,7 +66,7 @@ static sl_status store(const sl_flag *flag, const char *value, sl_arguments *arg
     else
         *(bool *)member = true;
     /* From a variable that is not set, these would mean another run or other tables. */
-    if (strchr("iC", flag->letter) && !*value)
+    if (strchr("isC", flag->letter) && !*value)
         return SL_FAIL(err, SL_CONFIG, "--%s is empty", flag->name);
     return SL_OK;
 }
@@ -78,6 +79,9 @@ static sl_status take_flag(const sl_flag *flag, char *value, sl_arguments *argum
         return define_variables(flag->letter, value, &arguments->variables, err);
     case 'V':
         return sl_variables_define_file(&arguments->variables, value, err);
+    case 's':
+        arguments->request.trusts_run_id = true;
+        return store(flag, value, arguments, err);
     case 'l':
         return set_log_level(value, err);
     case 'e':
@@ -104,6 +108,20 @@ static void list_long_flags(struct option *options)
                                          NULL, flag->letter};
 }
 
+static sl_status ask_for_rerun(sl_arguments *arguments, sl_error *err)
+{
+    const char *id = arguments->request.run_id;
+    if (arguments->rerun_before && !arguments->rerun)
+        return SL_FAIL(err, SL_CONFIG, "--rerun-before goes with --rerun");
+    if (!arguments->rerun)
+        return SL_OK;
+    if (!id)
+        return SL_FAIL(err, SL_CONFIG, "--rerun needs the --run-id of the run to do again");
+    arguments->request.run_id = sl_rerun_request(
+        &arguments->variables.arena, id, arguments->rerun_before ? arguments->rerun_before : id);
+    return SL_OK;
+}
+
 sl_status sl_arguments_parse(int argc, char **argv, const sl_command *command,
                              sl_arguments *arguments, sl_error *err)
 {
@@ -127,5 +145,7 @@ sl_status sl_arguments_parse(int argc, char **argv, const sl_command *command,
         SL_TRY(take_flag(sl_flag_of(letter), optarg, arguments, err));
     }
     arguments->operands = (sl_strings){(const char *const *)argv + optind, (size_t)(argc - optind)};
-    return SL_OK;
+    arguments->variables.render_window = sl_flow_render_window;
+    arguments->variables.time_zone = arguments->request.time_zone;
+    return ask_for_rerun(arguments, err);
 }

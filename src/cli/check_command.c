@@ -34,12 +34,25 @@ static void summarize(const sl_job *job, sl_buffer *out)
                      sl_zone_name(job->settings.rules.zone));
 }
 
+/* A writer finds out as it prepares. */
+static sl_status check_rerun(const sl_arguments *arguments, sl_job *job, sl_error *err)
+{
+    sl_history history = {0};
+    SL_TRY(sl_check_rerun_writer(arguments, job, err));
+    SL_TRY(sl_job_connect(job, err));
+    SL_TRY(job->writer->prepare(job->writer_job, &history, err));
+    job->writer->abort(job->writer_job, (sl_strings){0});
+    return SL_OK;
+}
+
 static sl_status check_job(const checker *self, sl_verdict *verdict, sl_error *err)
 {
     SL_AUTO(sl_job_free) sl_job job = {0};
     sl_verdict_listen(self->itemizes ? verdict : NULL);
     sl_status status = sl_job_load(&job, verdict->path, &self->arguments->request, err);
-    if (status == SL_OK && self->arguments->connect)
+    if (status == SL_OK && self->arguments->rerun)
+        status = check_rerun(self->arguments, &job, err);
+    else if (status == SL_OK && self->arguments->connect)
         status = sl_job_connect(&job, err);
     sl_verdict_listen(NULL);
     if (status == SL_OK)
@@ -101,8 +114,10 @@ static void check_file(checker *self, const char *path)
         sl_verdict_print(&verdict);
 }
 
-static sl_status check_format(const sl_arguments *arguments, sl_error *err)
+static sl_status check_options(const sl_arguments *arguments, sl_error *err)
 {
+    if (arguments->request.run_id && !arguments->rerun)
+        return SL_FAIL(err, SL_CONFIG, "check takes a run id only with --rerun");
     if (arguments->sql.format == SL_SQL_CSV)
         return SL_FAIL(err, SL_CONFIG, "the --format of check is table or json");
     for (size_t i = 0; arguments->sql.format == SL_SQL_JSON && i < arguments->operands.count; i++)
@@ -123,7 +138,7 @@ int sl_command_check(const sl_arguments *arguments)
 {
     sl_signals_install();
     sl_error err;
-    if (check_format(arguments, &err) != SL_OK)
+    if (check_options(arguments, &err) != SL_OK)
         return sl_refuse_call(&err);
     SL_AUTO(sl_sql_close) sl_sql_call tables = {0};
     if (needs_tables(arguments) && !passes(sl_sql_open(arguments, true, &tables, &err), &err))

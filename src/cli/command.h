@@ -39,7 +39,8 @@ typedef struct sl_arguments {
     int64_t index;       /* -1 unless given. */
     const char *report_path;
     const char *partition, *target_file_size;
-    bool allow_unlogged;
+    const char *rerun_before;
+    bool rerun, separate, allow_unlogged;
     bool connect, markdown, complete, preview, abort, help;
 } sl_arguments;
 
@@ -58,6 +59,7 @@ int sl_command_verify(const sl_arguments *arguments);
 int sl_command_compact(const sl_arguments *arguments);
 int sl_command_flow_run(const sl_arguments *arguments);
 int sl_command_flow_backfill(const sl_arguments *arguments);
+int sl_command_flow_rerun(const sl_arguments *arguments);
 int sl_command_flow_status(const sl_arguments *arguments);
 
 /* Prints the error and where to find help. */
@@ -66,6 +68,10 @@ int sl_refuse(const char *message);
 /* Prints the output or, after a failure, the error. */
 int sl_conclude(sl_status status, sl_buffer *output, sl_error *err);
 sl_status sl_flow_check(const char *path, const sl_arguments *arguments, sl_error *err);
+/* Loads the flow's module when it is first called. */
+sl_window_renderer sl_flow_render_window;
+/* With --rerun, fails unless the job's writer keeps the commits of runs. */
+sl_status sl_check_rerun_writer(const sl_arguments *arguments, const sl_job *job, sl_error *err);
 
 /* The SQL module and one session of it. Starts as {0}; close it after a failure too. */
 typedef struct sl_sql_call {

@@ -10,6 +10,14 @@ static sl_status load(const sl_flow_module **module, sl_error *err)
     return SL_OK;
 }
 
+sl_status sl_flow_render_window(sl_bytes reference, const char *value, const char *zone,
+                                sl_buffer *out, sl_error *err)
+{
+    const sl_flow_module *module = NULL;
+    SL_TRY(load(&module, err));
+    return module->render_window(reference, value, zone, out, err);
+}
+
 static sl_flow_request request_of(const char *path, const sl_arguments *arguments)
 {
     sl_flow_request request = arguments->flow;
@@ -34,7 +42,8 @@ static int execute(sl_flow_action action, const sl_flow_request *request)
     if (outcome.wrong_call)
         return sl_refuse_call(&err);
     if (sl_signal_received()) {
-        sl_log(SL_LOG_INFO, "stopped by a signal; the next run goes on from here");
+        sl_log(SL_LOG_INFO, "stopped by a signal; %s",
+               action == SL_FLOW_RERUN ? "repeat the command" : "the next run goes on from here");
         return SL_EXIT_SIGNAL;
     }
     sl_log(SL_LOG_ERROR, "%s", err.message);
@@ -53,6 +62,14 @@ int sl_command_flow_backfill(const sl_arguments *arguments)
     if (!request.from || !request.to)
         return sl_refuse("flow backfill needs --from TIME and --to TIME");
     return execute(SL_FLOW_BACKFILL, &request);
+}
+
+int sl_command_flow_rerun(const sl_arguments *arguments)
+{
+    const sl_flow_request request = request_of(arguments->operands.items[0], arguments);
+    if (!request.from || !request.to)
+        return sl_refuse("flow rerun needs --from TIME and --to TIME");
+    return execute(SL_FLOW_RERUN, &request);
 }
 
 int sl_command_flow_status(const sl_arguments *arguments)

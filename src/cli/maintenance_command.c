@@ -44,6 +44,13 @@ static int maintain(const sl_arguments *arguments, bool compacts)
     if (arguments->target_file_size &&
         parse_size(arguments->target_file_size, &request, &err) != SL_OK)
         return sl_refuse_call(&err);
+    const sl_flow_request *range = &arguments->flow;
+    if (arguments->separate ? !range->from || !range->to : range->from || range->to)
+        return sl_refuse("--separate, --from ID and --to ID go together");
+    if (arguments->separate && (arguments->partition || arguments->target_file_size))
+        return sl_refuse("--separate takes no --partition or --target-file-size");
+    request.separate_first = range->from;
+    request.separate_before = range->to;
     request.target = arguments->operands.items[0];
     request.catalog = arguments->sql.catalog;
     request.config = arguments->sql.config_path;

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/log.h"
+#include "base/text.h"
 #include "cli/command.h"
 #include "cli/report_file.h"
 #include "engine/report.h"
@@ -25,10 +26,24 @@ static void print_ending(const sl_run_result *result, bool has_summary)
     fputs(sl_buffer_text(&text), result->status == SL_OK ? stdout : stderr);
 }
 
+sl_status sl_check_rerun_writer(const sl_arguments *arguments, const sl_job *job, sl_error *err)
+{
+    const char *name = job->writer->info.name;
+    static const char *const committing[] = {"hdfswriter", "osswriter", "txtfilewriter",
+                                             "hivewriter"};
+    if (!arguments->rerun || SL_NAME_INDEX(name, committing, strcmp) >= 0)
+        return SL_OK;
+    return SL_FAIL(err, SL_UNSUPPORTED,
+                   "%s cannot tell which rows came from which run, so it cannot replace them; only "
+                   "the file writers, hivewriter and INSERT can",
+                   name);
+}
+
 static sl_status perform(const sl_arguments *arguments, sl_run *run, sl_plan_folder *folder,
                          sl_error *err)
 {
     size_t tasks = 0;
+    SL_TRY(sl_check_rerun_writer(arguments, run->job, err));
     switch (run->job->context.stage) {
     case SL_WHOLE_RUN:
         return sl_run_all(run, err);
@@ -64,6 +79,9 @@ static int execute(const sl_arguments *arguments, sl_stage stage)
             sl_stage_begin(&folder, arguments->operands.items[1], &request, &result.error);
     if (folder.plan)
         result.started = sl_stage_run_start(&folder);
+    sl_variables variables = arguments->variables; /* A view, with the plan's zone. */
+    variables.time_zone = request.time_zone;
+    request.variables = &variables;
     SL_AUTO(sl_job_free) sl_job job = {0};
     if (result.status == SL_OK)
         result.status = sl_job_load(&job, job_path, &request, &result.error);

@@ -16,6 +16,7 @@ sl_status sl_sql_open(const sl_arguments *arguments, bool trial, sl_sql_call *ca
     request.variables = &arguments->variables;
     request.time_zone = arguments->request.time_zone;
     request.run_id = arguments->request.run_id;
+    request.trusts_run_id = arguments->request.trusts_run_id;
     const void *module = NULL;
     SL_TRY(sl_load_module("sql", "sl_sql_entry", &module, err));
     call->module = module;

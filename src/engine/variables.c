@@ -3,9 +3,13 @@
 #include <ctype.h>
 
 #include "base/log.h"
+#include "base/text.h"
+#include "engine/core_file.h"
 #include "engine/job_syntax.h"
+#include "engine/settings.h"
 
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
+#define DEFAULT_ZONE "GMT+8"
 #define SPACES " \t\r\n"
 
 enum { MAX_INDIRECTIONS = 16 };
@@ -78,55 +82,117 @@ static const char *look_up(const sl_variables *variables, sl_bytes name)
     return NULL;
 }
 
+typedef struct expansion {
+    const sl_variables *variables;
+    const char *time_zone;
+    bool used_zone;
+} expansion;
+
+static sl_status expand_next(expansion *self, const char **text, int depth, sl_buffer *out,
+                             sl_error *err);
+
+static bool is_blank(const char *value)
+{
+    return !value || !value[strspn(value, SPACES)];
+}
+
+static sl_status append_value(expansion *self, sl_bytes name, int depth, sl_buffer *out,
+                              sl_error *err)
+{
+    const char *value = look_up(self->variables, name);
+    if (is_blank(value))
+        return SL_FAIL(err, SL_CONFIG, "the variable ${%.*s} is %s; set it with -D%.*s=VALUE",
+                       SL_BYTES_ARGS(name), value ? "empty" : "not set", SL_BYTES_ARGS(name));
+    if (depth == MAX_INDIRECTIONS)
+        return SL_FAIL(err, SL_CONFIG, "the variable ${%.*s} refers to itself",
+                       SL_BYTES_ARGS(name));
+    while (*value)
+        SL_TRY(expand_next(self, &value, depth + 1, out, err));
+    return SL_OK;
+}
+
+static bool is_one_of(sl_bytes word, const char *first, const char *second)
+{
+    return sl_bytes_equal(word, sl_bytes_of(first)) || sl_bytes_equal(word, sl_bytes_of(second));
+}
+
+/* Whether a pattern or a shift begins here. */
+static bool is_modifier(const char *text)
+{
+    return *text == ':' || ((*text == '+' || *text == '-') && isdigit((unsigned char)text[1]));
+}
+
+static sl_status append_window(expansion *self, sl_bytes name, sl_bytes reference, int depth,
+                               sl_buffer *out, sl_error *err)
+{
+    SL_AUTO(sl_buffer_free) sl_buffer value = {0};
+    SL_TRY(append_value(self, name, depth, &value, err));
+    self->used_zone = true;
+    return self->variables->render_window(reference, sl_buffer_text(&value),
+                                          self->time_zone ? self->time_zone : DEFAULT_ZONE, out,
+                                          err);
+}
+
+/* `*text` is at "${". */
+static sl_status expand_braces(expansion *self, const char **text, int depth, sl_buffer *out,
+                               sl_error *err)
+{
+    const char *inside = *text + strlen("${");
+    const sl_bytes word = {inside, strspn(inside, NAME_CHARACTERS)};
+    const sl_bytes whole = {inside, strcspn(inside, "${}\n")};
+    const bool closed = whole.size > 0 && inside[whole.size] == '}';
+    /* A name that is defined may hold anything, as a flow's ${begin:yyyy-MM-dd HH:mm} does. */
+    const bool defined = closed && look_up(self->variables, whole);
+    const bool modified = word.size > 0 && is_modifier(inside + word.size);
+    if (closed && !defined && modified && is_one_of(word, "begin", "end") &&
+        self->variables->render_window) {
+        *text = inside + whole.size + 1;
+        SL_TRY_IN(append_window(self, word, whole, depth, out, err), err, "${%s}",
+                  sl_excerpt_of(whole).text);
+        return SL_OK;
+    }
+    if (defined || (closed && strspn(inside, NAME_CHARACTERS ".-") == whole.size)) {
+        *text = inside + whole.size + 1;
+        return append_value(self, whole, depth, out, err);
+    }
+    /* Hive's own references are for the SQL in a job to expand. */
+    if ((modified && !is_one_of(word, "hivevar", "hiveconf")) || look_up(self->variables, word))
+        return SL_FAIL(err, SL_CONFIG,
+                       "${%s%s cannot be expanded; write ${%.*s}, since only ${begin} and ${end} "
+                       "take a shift or a pattern",
+                       sl_excerpt_of(closed ? whole : word).text, closed ? "}" : "",
+                       SL_BYTES_ARGS(word));
+    sl_buffer_append_byte(out, *(*text)++);
+    return SL_OK;
+}
+
 /* Appends the character at `*text`, or the value of the reference there, and moves past it. */
-static sl_status expand_next(const sl_variables *variables, const char **text, int depth,
-                             sl_buffer *out, sl_error *err)
+static sl_status expand_next(expansion *self, const char **text, int depth, sl_buffer *out,
+                             sl_error *err)
 {
     if (out->size > SL_MAX_JOB_BYTES)
         return SL_FAIL(err, SL_CONFIG, "with its variables the text is larger than %zu MiB",
                        SL_MAX_JOB_BYTES >> 20);
+    if (strncmp(*text, "${", strlen("${")) == 0)
+        return expand_braces(self, text, depth, out, err);
     const char first = *(*text)++;
-    if (first != '$') {
+    const sl_bytes name = {*text, first == '$' ? strspn(*text, NAME_CHARACTERS) : 0};
+    if (name.size == 0 || is_blank(look_up(self->variables, name))) {
         sl_buffer_append_byte(out, first);
         return SL_OK;
     }
-    const bool opened = **text == '{';
-    sl_bytes name = {*text + opened, 0};
-    name.size = strspn(name.data, NAME_CHARACTERS ".-");
-    /* A name that is defined may hold anything, as a flow's ${begin:yyyy-MM-dd HH:mm} does. */
-    const sl_bytes whole = {name.data, opened ? strcspn(name.data, "${}\n") : 0};
-    if (whole.size > name.size && look_up(variables, whole))
-        name = whole;
-    const bool braced = opened && name.size > 0 && name.data[name.size] == '}';
-    if (!braced)
-        name.size = strspn(name.data, NAME_CHARACTERS);
-
-    const char *value = look_up(variables, name);
-    const bool has_value = value && value[strspn(value, SPACES)];
-    if (!has_value && braced)
-        return SL_FAIL(err, SL_CONFIG, "the variable ${%.*s} is %s; set it with -D%.*s=VALUE",
-                       SL_BYTES_ARGS(name), value ? "empty" : "not set", SL_BYTES_ARGS(name));
-    if (!has_value) {
-        sl_buffer_append_byte(out, first);
-        return SL_OK;
-    }
-    if (depth == MAX_INDIRECTIONS)
-        return SL_FAIL(err, SL_CONFIG, "the variable ${%.*s} refers to itself",
-                       SL_BYTES_ARGS(name));
-    *text = name.data + name.size + braced;
-    while (*value)
-        SL_TRY(expand_next(variables, &value, depth + 1, out, err));
-    return SL_OK;
+    *text += name.size;
+    return append_value(self, name, depth, out, err);
 }
 
 sl_status sl_variables_expand_next(const sl_variables *variables, const char **text, sl_buffer *out,
                                    sl_error *err)
 {
-    return expand_next(variables, text, 0, out, err);
+    expansion self = {.variables = variables, .time_zone = variables->time_zone};
+    return expand_next(&self, text, 0, out, err);
 }
 
-sl_status sl_variables_expand(const sl_variables *variables, const char *text, sl_buffer *out,
-                              sl_error *err)
+static sl_status expand_job(expansion *self, const char *text, sl_buffer *out, sl_error *err)
 {
     char quote = '\0';
     bool escaped = false;
@@ -142,7 +208,36 @@ sl_status sl_variables_expand(const sl_variables *variables, const char *text, s
         else if (!quote && (*text == '"' || *text == '\''))
             quote = *text;
         escaped = !escaped && *text == '\\';
-        SL_TRY(expand_next(variables, &text, 0, out, err));
+        SL_TRY(expand_next(self, &text, 0, out, err));
     }
     return SL_OK;
+}
+
+/* NULL if neither the job nor core.json names one. */
+static sl_status find_job_zone(sl_arena *arena, const char *job, const char **zone, sl_error *err)
+{
+    SL_AUTO(sl_value_release) json_object *root = NULL;
+    SL_AUTO(sl_value_release) json_object *settings = json_object_new_object();
+    SL_AUTO(sl_option_parser_finish) sl_option_parser parser = {.arena = arena};
+    SL_TRY(sl_job_syntax_parse(job, &root, err));
+    SL_TRY(sl_core_file_apply(&parser, root, err));
+    SL_TRY(sl_settings_flatten(arena, root, "", settings, err));
+    const char *name = sl_value_get_text(settings, "common.column.timeZone");
+    *zone = is_blank(name) ? NULL : sl_arena_copy(arena, sl_bytes_of(name));
+    return SL_OK;
+}
+
+sl_status sl_variables_expand(const sl_variables *variables, const char *text, sl_buffer *out,
+                              sl_error *err)
+{
+    expansion self = {.variables = variables, .time_zone = variables->time_zone};
+    const size_t start = out->size;
+    SL_TRY(expand_job(&self, text, out, err));
+    if (!self.used_zone || self.time_zone)
+        return SL_OK;
+    /* The job can be asked for its zone only once it has been expanded. */
+    SL_AUTO(sl_arena_free) sl_arena arena = {0};
+    SL_TRY(find_job_zone(&arena, sl_buffer_text(out) + start, &self.time_zone, err));
+    out->size = start;
+    return expand_job(&self, text, out, err);
 }

@@ -4,10 +4,18 @@
 
 #include "sluice/option.h"
 
+/* Appends what `reference`, such as begin-1d:yyyyMMdd, gives if its variable is the time `value`.
+ * `zone` is a zone's name. */
+typedef sl_status sl_window_renderer(sl_bytes reference, const char *value, const char *zone,
+                                     sl_buffer *out, sl_error *err);
+
 /* {0} is empty. */
 typedef struct sl_variables {
     sl_arena arena;
     sl_buffer definitions; /* Of sl_property, oldest first. */
+    sl_window_renderer
+        *render_window;    /* Without it, ${begin} and ${end} take no shift or pattern. */
+    const char *time_zone; /* For that. NULL leaves it to the job, or to the default. */
 } sl_variables;
 
 void sl_variables_free(sl_variables *variables);

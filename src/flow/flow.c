@@ -144,12 +144,6 @@ static sl_status add_step(sl_flow *flow, const flow_step_options *options, int64
                   "timeout");
     if (options->every)
         SL_TRY_IN(schedule_step(flow, options->every, step, err), err, "every");
-    if (step->schedule && step->kind != FLOW_COMPACT && flow->step_count > 0 &&
-        step[-1].kind == FLOW_JOB && !step[-1].schedule)
-        sl_log(SL_LOG_WARN,
-               "%s runs less often than %s; if it reads a folder which that job truncates, rows "
-               "will be lost",
-               step->name, step[-1].name);
     flow->step_count++;
     return SL_OK;
 }

@@ -8,9 +8,11 @@
 #include "flow/flow_options.h"
 #include "flow/lock.h"
 #include "flow/monitor.h"
+#include "flow/rerun.h"
 #include "flow/runner.h"
 #include "flow/status.h"
 #include "flow/step.h"
+#include "flow/window_variables.h"
 #include "sluice/plugin.h"
 
 static sl_status read_time(const sl_flow *flow, const char *option, const char *text,
@@ -23,16 +25,16 @@ static sl_status read_time(const sl_flow *flow, const char *option, const char *
 }
 
 /* Without an end, the range is a day. */
-static sl_status read_range(const sl_flow *flow, const sl_flow_request *request, bool is_backfill,
+static sl_status read_range(const sl_flow *flow, const sl_flow_request *request, bool is_to_run,
                             flow_span *range, sl_flow_outcome *outcome, sl_error *err)
 {
     const sl_zone *zone = flow->schedule.zone;
-    SL_TRY(read_time(flow, is_backfill ? "--from" : "--complete", request->from, &range->begin,
+    SL_TRY(read_time(flow, is_to_run ? "--from" : "--complete", request->from, &range->begin,
                      outcome, err));
     range->end = flow_moment_of(zone, flow_wall(zone, range->begin) + SL_DAY_SECONDS);
     if (request->to)
-        SL_TRY(read_time(flow, is_backfill ? "--to" : "--complete", request->to, &range->end,
-                         outcome, err));
+        SL_TRY(read_time(flow, is_to_run ? "--to" : "--complete", request->to, &range->end, outcome,
+                         err));
     outcome->wrong_call = true;
     if (range->end <= range->begin)
         return SL_FAIL(err, SL_CONFIG,
@@ -40,7 +42,7 @@ static sl_status read_range(const sl_flow *flow, const sl_flow_request *request,
                        "reaches to the next day's date",
                        flow_show_time(zone, range->begin).text,
                        flow_show_time(zone, range->end).text);
-    if (is_backfill && range->end > sl_now().seconds)
+    if (is_to_run && range->end > sl_now().seconds)
         return SL_FAIL(err, SL_CONFIG,
                        "--to is in the future; write --to now, or use `sluice flow run --until`");
     outcome->wrong_call = false;
@@ -74,7 +76,10 @@ static sl_status run(const sl_flow_request *request, sl_flow_outcome *outcome, s
     return flow_run(&flow, until, err);
 }
 
-static sl_status backfill(const sl_flow_request *request, sl_flow_outcome *outcome, sl_error *err)
+typedef sl_status range_action(const sl_flow *flow, flow_span range, sl_error *err);
+
+static sl_status act_on_range(const sl_flow_request *request, range_action *action,
+                              sl_flow_outcome *outcome, sl_error *err)
 {
     SL_AUTO(flow_free) sl_flow flow = {0};
     SL_TRY(flow_load(&flow, request->path, request->variables, err));
@@ -82,7 +87,17 @@ static sl_status backfill(const sl_flow_request *request, sl_flow_outcome *outco
     SL_TRY(read_range(&flow, request, true, &range, outcome, err));
     flow_children_prepare();
     SL_TRY(flow_check_steps(&flow, false, err));
-    return flow_backfill(&flow, range, err);
+    return action(&flow, range, err);
+}
+
+static sl_status backfill(const sl_flow_request *request, sl_flow_outcome *outcome, sl_error *err)
+{
+    return act_on_range(request, flow_backfill, outcome, err);
+}
+
+static sl_status rerun(const sl_flow_request *request, sl_flow_outcome *outcome, sl_error *err)
+{
+    return act_on_range(request, flow_rerun, outcome, err);
 }
 
 static sl_status show_status(const sl_flow_request *request, sl_flow_outcome *outcome,
@@ -125,5 +140,7 @@ static sl_status check(const sl_flow_request *request, sl_flow_outcome *outcome,
     return print(&text, err);
 }
 
-const sl_flow_module sl_flow_entry = {
-    SL_ABI_VERSION, {run, backfill, show_status, complete, check}, &flow_keys};
+const sl_flow_module sl_flow_entry = {SL_ABI_VERSION,
+                                      {run, backfill, rerun, show_status, complete, check},
+                                      &flow_keys,
+                                      flow_render_window};

@@ -23,6 +23,7 @@ typedef sl_status sl_flow_command(const sl_flow_request *request, sl_flow_outcom
 typedef enum sl_flow_action {
     SL_FLOW_RUN,
     SL_FLOW_BACKFILL,
+    SL_FLOW_RERUN,
     SL_FLOW_STATUS,
     SL_FLOW_COMPLETE,
     SL_FLOW_CHECK,
@@ -33,6 +34,7 @@ typedef struct sl_flow_module {
     uint32_t abi_version;
     sl_flow_command *commands[SL_FLOW_ACTIONS];
     const sl_option_table *keys; /* Of a flow file. */
+    sl_window_renderer *render_window;
 } sl_flow_module;
 
 extern const sl_flow_module sl_flow_entry;

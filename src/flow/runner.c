@@ -101,7 +101,8 @@ static sl_status run_step(runner *run, flow_state *state, const flow_step *step,
     SL_TRY(flow_state_save(run->flow, state, err));
     SL_AUTO(sl_value_release) json_object *report = NULL;
     const int64_t started = sl_monotonic_millis();
-    const sl_status status = flow_step_run(run->flow, step, window, lock, &report, err);
+    const sl_status status =
+        flow_step_run(run->flow, &(flow_task){.step = step, .window = window}, lock, &report, err);
     if (sl_record_says(report, "recognizedBy", "position") && has_successor(run->flow, step))
         return refuse_foreign_window(run->flow, state, step, err);
     if (status == SL_OK)

@@ -4,12 +4,14 @@
 
 #include "base/log.h"
 #include "base/text_file.h"
+#include "engine/job_file.h"
 #include "engine/job_syntax.h"
 #include "flow/child.h"
+#include "flow/staging_check.h"
 #include "flow/window_variables.h"
 #include "table/record.h"
 
-enum { MAX_WORDS = FLOW_MAX_STEPS + 16 };
+enum { MAX_WORDS = FLOW_MAX_STEPS + 20 };
 
 typedef struct step_call {
     sl_arena arena;
@@ -226,24 +228,75 @@ sl_status flow_check_steps(const sl_flow *flow, bool connect, sl_error *err)
     for (size_t i = 0; i < flow->step_count; i++)
         SL_TRY_IN(check_step(flow, &flow->steps[i], !together, connect, err), err, "%s: steps[%zu]",
                   flow->path, i);
+    SL_TRY_IN(flow_check_staging(flow, err), err, "%s", flow->path);
     return together ? check_together(flow, &all, connect, err) : SL_OK;
 }
 
-sl_status flow_step_run(const sl_flow *flow, const flow_step *step, flow_span window, int lock,
-                        json_object **report, sl_error *err)
+sl_status flow_step_read_job(const sl_flow *flow, const flow_step *step, flow_span window,
+                             json_object **job, sl_error *err)
 {
+    SL_AUTO(call_free) step_call call = {0};
+    SL_TRY(read_file(&call, step->subject, err));
+    SL_TRY(define_variables(flow, step, window, &call, err));
+    return sl_job_file_read(step->subject, &call.variables, job, err);
+}
+
+/* The ids of one flow sort by time. This is just before those of the windows that begin then. */
+static const char *id_bound(step_call *call, const sl_flow *flow, int64_t moment)
+{
+    return sl_arena_printf(&call->arena, "%s/%s", flow->name, flow_show_utc_stamp(moment).text);
+}
+
+static void add_run_id(step_call *call, const sl_flow *flow, const flow_task *task)
+{
+    add_option(call, "step-id",
+               sl_arena_printf(&call->arena, "%s/%s-%s/%s", flow->name,
+                               flow_show_utc_stamp(task->window.begin).text,
+                               flow_show_utc_stamp(task->window.end).text, task->step->name));
+    if (!task->is_rerun)
+        return;
+    add_word(call, "--rerun");
+    add_option(call, "rerun-before", id_bound(call, flow, task->rerun_end));
+}
+
+sl_status flow_step_separate(const sl_flow *flow, const flow_step *step, flow_span range, int lock,
+                             sl_error *err)
+{
+    SL_AUTO(call_free) step_call call = {0};
+    const flow_step whole = {.kind = FLOW_COMPACT, .subject = step->subject};
+    SL_TRY(begin_call(flow, step, range, "compact", &call, err));
+    add_option(&call, "log-level", "warn");
+    add_word(&call, "--separate");
+    add_option(&call, "from", id_bound(&call, flow, range.begin));
+    add_option(&call, "to", id_bound(&call, flow, range.end));
+    SL_TRY(add_subject(&call, &whole, err));
+    return make_call(&call, (flow_child){.lock = lock, .timeout_millis = step->timeout_millis},
+                     err);
+}
+
+sl_status flow_step_check_rerun(const sl_flow *flow, const flow_task *task, sl_error *err)
+{
+    SL_AUTO(call_free) step_call call = {0};
+    SL_TRY(begin_call(flow, task->step, task->window, "check", &call, err));
+    add_run_id(&call, flow, task);
+    add_check_options(&call, false, false);
+    add_word(&call, task->step->subject);
+    return make_check(&call, task->step->subject, err);
+}
+
+sl_status flow_step_run(const sl_flow *flow, const flow_task *task, int lock, json_object **report,
+                        sl_error *err)
+{
+    const flow_step *step = task->step;
     static const char *const commands[] = {"run", "sql", "compact"};
     SL_AUTO(call_free) step_call call = {0};
-    SL_TRY(begin_call(flow, step, window, commands[step->kind], &call, err));
+    SL_TRY(begin_call(flow, step, task->window, commands[step->kind], &call, err));
     const char *report_path = sl_arena_printf(&call.arena, "%s/report.json", flow->state_folder);
     unlink(report_path);
     add_option(&call, "report", report_path);
     add_option(&call, "log-level", sl_log_enabled(SL_LOG_DEBUG) ? "debug" : "warn");
     if (step->kind != FLOW_COMPACT)
-        add_option(&call, "run-id",
-                   sl_arena_printf(&call.arena, "%s/%s-%s/%s", flow->name,
-                                   flow_show_utc_stamp(window.begin).text,
-                                   flow_show_utc_stamp(window.end).text, step->name));
+        add_run_id(&call, flow, task);
     SL_TRY(add_subject(&call, step, err));
     const sl_status status =
         make_call(&call, (flow_child){.lock = lock, .timeout_millis = step->timeout_millis}, err);

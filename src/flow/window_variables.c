@@ -87,3 +87,14 @@ sl_status flow_define_window(sl_variables *variables, const char *text, flow_spa
     SL_TRY(define_all(variables, "${begin}${end}", window, zone, err));
     return define_all(variables, text, window, zone, err);
 }
+
+sl_status flow_render_window(sl_bytes reference, const char *value, const char *zone_name,
+                             sl_buffer *out, sl_error *err)
+{
+    SL_AUTO(sl_arena_free) sl_arena arena = {0};
+    const sl_zone *zone = NULL;
+    int64_t moment = 0;
+    SL_TRY(sl_zone_load(&arena, zone_name, &zone, err));
+    SL_TRY(flow_parse_fixed_time(value, zone, &moment, err));
+    return render(reference, (flow_span){moment, moment}, zone, out, err);
+}

@@ -14,4 +14,7 @@ bool flow_next_window_reference(const char **text, sl_bytes *reference);
 sl_status flow_define_window(sl_variables *variables, const char *text, flow_span window,
                              const sl_zone *zone, sl_error *err);
 
+/* The same for a time that was given by hand. */
+sl_window_renderer flow_render_window;
+
 #endif

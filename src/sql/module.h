@@ -12,7 +12,9 @@ typedef enum sl_sql_format { SL_SQL_TABLE, SL_SQL_CSV, SL_SQL_JSON } sl_sql_form
 /* Borrowed; each text may be NULL. */
 typedef struct sl_sql_request {
     const sl_variables *variables;
-    const char *catalog, *config_path, *time_zone, *run_id;
+    const char *catalog, *config_path, *time_zone;
+    const char *run_id; /* It may ask for a rerun: see table/rerun.h. */
+    bool trusts_run_id;
     sl_sql_format format;
     bool trial; /* Statements act on a copy of the catalog, and nothing is written or printed. */
 } sl_sql_request;

@@ -31,4 +31,7 @@ sl_status sql_run_query(sql_session *session, const sql_query *query, sql_result
 sl_status sql_run_insert(sql_session *session, const sql_insert *insert, sql_insert_result *result,
                          sl_error *err);
 
+/* Fails if the INSERT could not replace what it committed under the session's run id. */
+sl_status sql_check_rerun(sql_session *session, const sql_insert *insert, sl_error *err);
+
 #endif

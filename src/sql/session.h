@@ -8,11 +8,13 @@
 
 typedef struct sql_session {
     sl_catalog *catalog;
-    const char *database; /* The one in USE. */
-    sl_cast_rules rules;  /* With the session's zone. */
-    sl_properties config; /* Hadoop's keys for the stores, from the config file. */
-    sl_login login;       /* For HDFS. */
-    const char *run_id;   /* From --run-id, or NULL. */
+    const char *database;     /* The one in USE. */
+    sl_cast_rules rules;      /* With the session's zone. */
+    sl_properties config;     /* Hadoop's keys for the stores, from the config file. */
+    sl_login login;           /* For HDFS. */
+    const char *run_id;       /* From --run-id, or NULL. */
+    bool trusts_run_id;       /* The id names the statements too, so an edited one is a repeat. */
+    const char *rerun_before; /* Set if INSERTs replace what the run id has committed. */
 } sql_session;
 
 /* The connected storage at a table's or partition's location. It lives in the arena; close it. */

@@ -16,7 +16,15 @@ sl_commit *sl_commit_new(sl_storage *storage, sl_commit_spec spec)
     sl_commit *commit = sl_alloc(1, sizeof *commit);
     commit->storage = storage;
     commit->spec = spec;
+    commit->spec.folder = spec.folder ? spec.folder : "";
     commit->folders = json_object_new_object();
+    commit->appends = spec.mode == SL_COMMIT_APPEND;
+    if (spec.rerun_before) {
+        commit->rerun = (sl_rerun){.storage = storage, .spec = spec};
+        commit->appends = spec.mode != SL_COMMIT_REPLACE;
+        commit->spec.mode = SL_COMMIT_REPLACE;
+        commit->spec.run_id = NULL;
+    }
     return commit;
 }
 
@@ -24,6 +32,7 @@ void sl_commit_free(sl_commit *commit)
 {
     sl_record_free(&commit->latest);
     sl_record_free(&commit->folders);
+    sl_rerun_free(&commit->rerun);
     sl_arena_free(&commit->arena);
     free(commit);
 }
@@ -41,6 +50,15 @@ sl_status sl_commit_recover(sl_storage *storage, sl_error *err)
     return SL_OK;
 }
 
+sl_status sl_commit_has_records(sl_storage *storage, bool *found, sl_error *err)
+{
+    SL_AUTO(sl_arena_free) sl_arena arena = {0};
+    sl_entries entries = {0};
+    SL_TRY(sl_storage_scan(storage, SL_RECORD_FOLDER, "", false, &arena, &entries, err));
+    *found = entries.count > 0;
+    return SL_OK;
+}
+
 /* The log is read before the runs are listed, so every commit seen in it is complete once they
  * have been recovered. */
 static sl_status read_log_and_runs(sl_commit *commit, sl_strings *runs, sl_error *err)
@@ -50,14 +68,46 @@ static sl_status read_log_and_runs(sl_commit *commit, sl_strings *runs, sl_error
     return sl_run_list(commit->storage, &commit->arena, runs, err);
 }
 
+/* Whoever removes a partition's folder to load it anew does not remove the ids above it. */
+static sl_status check_folder_kept(const sl_commit *commit, const json_object *id, sl_error *err)
+{
+    SL_AUTO(sl_arena_free) sl_arena arena = {0};
+    const char *folder = commit->spec.folder;
+    sl_entries entries = {0};
+    if (!*folder || !sl_record_text(id, "file"))
+        return SL_OK;
+    SL_TRY(sl_storage_scan(commit->storage, folder, "", false, &arena, &entries, err));
+    if (entries.count > 0)
+        return SL_OK;
+    return SL_FAIL(err, SL_CONFIG,
+                   "this run id was committed to %s/%s, which has been emptied since; to load it "
+                   "again, add --rerun",
+                   commit->storage->url, folder);
+}
+
+static sl_status check_repeat(const sl_commit *commit, const json_object *id, sl_error *err)
+{
+    const sl_commit_spec *spec = &commit->spec;
+    if (spec->digest && sl_record_text(id, "digest") && !sl_record_says(id, "digest", spec->digest))
+        return SL_FAIL(err, SL_CONFIG,
+                       "another job or statement, or this one with other variables, has committed "
+                       "the run id %s to %s as %s, so nothing is written. Give this run an id of "
+                       "its own to add its rows, or add --rerun to replace those of that run",
+                       spec->run_id, commit->storage->url, spec->writer);
+    return spec->digest ? check_folder_kept(commit, id, err) : SL_OK;
+}
+
 static sl_status look_up_ids(const sl_commit *commit, bool *committed_before, sl_error *err)
 {
-    *committed_before = false;
-    const char *const ids[] = {commit->spec.run_id, commit->spec.content_id};
-    for (size_t i = 0; i < SL_COUNT(ids) && !*committed_before; i++)
-        if (ids[i])
-            SL_TRY(sl_commit_log_has_run_id(commit->storage, commit->spec.writer, ids[i],
-                                            committed_before, err));
+    const sl_commit_spec *spec = &commit->spec;
+    SL_AUTO(sl_record_free) json_object *id = NULL;
+    if (spec->run_id)
+        SL_TRY(sl_commit_log_find_id(commit->storage, spec->writer, spec->run_id, &id, err));
+    if (id)
+        SL_TRY(check_repeat(commit, id, err));
+    else if (spec->content_id && !spec->rerun_before)
+        SL_TRY(sl_commit_log_find_id(commit->storage, spec->writer, spec->content_id, &id, err));
+    *committed_before = id != NULL;
     return SL_OK;
 }
 
@@ -127,7 +177,7 @@ sl_status sl_commit_find_old_files(sl_commit *commit, const char *folder, json_o
     for (size_t i = 0; i < paths.count; i++) {
         if (!spec->prefix[0] && strchr("_.", paths.items[i][strlen(folder)]))
             continue;
-        if (spec->one_name && strcmp(paths.items[i], spec->prefix) != 0)
+        if (spec->one_name && strcmp(paths.items[i] + strlen(folder), spec->prefix) != 0)
             continue;
         if (spec->mode == SL_COMMIT_IF_EMPTY)
             return SL_FAIL(err, SL_EXISTS, "%s/%s exists already", commit->storage->url,
@@ -151,8 +201,12 @@ static sl_status begin(sl_commit *commit, bool *committed_before, sl_error *err)
         SL_TRY(sl_commit_catch_up(commit, committed_before, err));
     if (*committed_before)
         return SL_OK;
+    if (commit->spec.rerun_before) {
+        SL_TRY(sl_rerun_open(&commit->rerun, err));
+        commit->spec.run_id = commit->rerun.run_id;
+    }
     if (commit->spec.mode == SL_COMMIT_IF_EMPTY)
-        SL_TRY(sl_commit_find_old_files(commit, "", NULL, err));
+        SL_TRY(sl_commit_find_old_files(commit, commit->spec.folder, NULL, err));
     SL_TRY(announce(commit, err));
     /* Clearing a rival drops every upload to its names, so this run's must begin afterwards. */
     return commit->spec.one_name ? sl_commit_take_over(commit, false, err) : SL_OK;
@@ -205,8 +259,10 @@ sl_status sl_commit_join(sl_commit *commit, const char *state, bool *committed_b
     else
         commit->run = run;
     /* The reader's position builds on the commit that the plan saw. */
+    json_object *latest = json_object_new_object();
+    sl_record_copy(latest, "position", commit->latest);
     sl_record_free(&commit->latest);
-    commit->latest = json_object_new_object();
+    commit->latest = latest;
     sl_record_set_int(commit->latest, "sequence", sl_record_int(shared, "after"));
     return SL_OK;
 }
@@ -218,7 +274,9 @@ const char *sl_commit_run(const sl_commit *commit)
 
 const char *sl_commit_last_position(const sl_commit *commit)
 {
-    json_object *position = json_object_object_get(commit->latest, "position");
+    json_object *position = commit->spec.rerun_before
+                                ? commit->rerun.rewound
+                                : json_object_object_get(commit->latest, "position");
     return position ? json_object_to_json_string_ext(position, JSON_C_TO_STRING_PLAIN) : NULL;
 }
 
@@ -234,6 +292,7 @@ sl_status sl_commit_stage(const sl_commit *commit, sl_arena *arena, sl_commit_fi
                           sl_upload **upload, sl_error *err)
 {
     sl_staged *staged = &file->staged;
+    staged->path = sl_arena_printf(arena, "%s%s", commit->spec.folder, staged->path);
     if (!sl_path_is_inside(staged->path))
         return SL_FAIL(err, SL_DATA, "the file name %s leads outside the target", staged->path);
     staged->staging = sl_run_new_staging_path(arena, commit->run);

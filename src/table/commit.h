@@ -16,9 +16,12 @@ typedef enum sl_commit_mode {
 
 typedef struct sl_commit_spec {
     const char *writer; /* Whose positions and run ids these are. */
+    /* NULL, or a partition's name with a slash: all of the run's files lie below that folder. */
+    const char *folder;
     /* How the names of the files that the mode speaks of begin. They are looked for in the
-     * folders that get new files or are named to sl_commit_replace_folder, or in the target itself
-     * if there are none. With "", all files but those that engines skip, whose names start with
+     * folders that get new files or are named to sl_commit_replace_folder, or in `folder` or the
+     * target itself if there are none. With "", all files but those that engines skip, whose names
+     * start with
      * '_' or '.'. */
     const char *prefix;
     bool one_name; /* The prefix is the whole name of the only file, which overwrites the old. */
@@ -28,6 +31,11 @@ typedef struct sl_commit_spec {
     bool is_cumulative;
     /* Either may be NULL. If the writer has committed one of them before, the run adds nothing. */
     const char *run_id, *content_id;
+    /* Of the job or statement, or NULL. The run id with another one is no repeat, but an error. */
+    const char *digest;
+    const char *staged; /* Names the staged windows that the rows come from, or is NULL. */
+    /* If set, the files replace those of the commit that has the run id: see table/rerun.h. */
+    const char *rerun_before;
     sl_stage stage;
 } sl_commit_spec;
 
@@ -36,6 +44,9 @@ typedef struct sl_commit sl_commit;
 /* For a reader of the folder: completes decided commits and clears what dead runs left. It leaves
  * this process's own undecided runs alone, and writes nothing if there is nothing to do. */
 sl_status sl_commit_recover(sl_storage *storage, sl_error *err);
+
+/* Whether the folder has any file in _sluice/, which makes a partition a target of its own. */
+sl_status sl_commit_has_records(sl_storage *storage, bool *found, sl_error *err);
 
 /* Borrows the storage and the spec's texts. */
 sl_commit *sl_commit_new(sl_storage *storage, sl_commit_spec spec);
@@ -53,10 +64,12 @@ sl_status sl_commit_join(sl_commit *commit, const char *state, bool *committed_b
                          sl_error *err);
 /* After `begin`: the id in the names of its files. See table/run.h. */
 const char *sl_commit_run(const sl_commit *commit);
-/* After `begin`: the JSON position of the writer's latest commit that had one, or NULL. */
+/* After `begin`: the JSON position of the writer's latest commit that had one, or NULL. For a
+ * rerun, one from which the reader gives the same messages again. */
 const char *sl_commit_last_position(const sl_commit *commit);
 
-/* Starts the file that will be `file->staged.path`, and sets its `staging`. From any thread. */
+/* Starts the file that will be `file->staged.path`, and sets its `staging`. It puts the spec's
+ * `folder` before the path. From any thread. */
 sl_status sl_commit_stage(const sl_commit *commit, sl_arena *arena, sl_commit_file *file,
                           sl_upload **upload, sl_error *err);
 

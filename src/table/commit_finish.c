@@ -4,6 +4,7 @@
 #include "table/commit_log.h"
 #include "table/commit_state.h"
 #include "table/handover.h"
+#include "table/offsets.h"
 #include "table/recovery.h"
 #include "table/rivals.h"
 
@@ -14,19 +15,28 @@ void sl_commit_replace_folder(sl_commit *commit, const char *folder)
     json_object_object_add(commit->folders, folder, NULL);
 }
 
+static void replace_folder_of(sl_commit *commit, const char *path)
+{
+    sl_commit_replace_folder(
+        commit, sl_arena_copy(&commit->arena, (sl_bytes){path, sl_path_folder_size(path)}));
+}
+
 static sl_status list_removals(sl_commit *commit, const sl_commit_file *files, size_t count,
                                json_object *removals, sl_error *err)
 {
-    if (commit->spec.mode == SL_COMMIT_APPEND ||
-        (commit->spec.mode == SL_COMMIT_REPLACE && commit->spec.one_name && count > 0))
+    if (commit->spec.mode == SL_COMMIT_REPLACE && commit->spec.one_name && count > 0)
         return SL_OK;
-    for (size_t i = 0; i < count; i++) {
-        const char *path = files[i].staged.path;
-        sl_commit_replace_folder(
-            commit, sl_arena_copy(&commit->arena, (sl_bytes){path, sl_path_folder_size(path)}));
-    }
+    if (commit->spec.rerun_before)
+        SL_TRY(sl_rerun_find_files(&commit->rerun, commit->appends ? removals : NULL, err));
+    if (commit->appends)
+        return SL_OK;
+    const json_object *earlier = NULL;
+    for (size_t i = 0; (earlier = sl_record_item(commit->rerun.earlier, "add", i)); i++)
+        replace_folder_of(commit, sl_record_text(earlier, "path"));
+    for (size_t i = 0; i < count; i++)
+        replace_folder_of(commit, files[i].staged.path);
     if (json_object_object_length(commit->folders) == 0)
-        sl_commit_replace_folder(commit, "");
+        sl_commit_replace_folder(commit, commit->spec.folder);
     struct json_object_iter folder;
     json_object_object_foreachC(commit->folders, folder)
         SL_TRY(sl_commit_find_old_files(commit, folder.key, removals, err));
@@ -41,6 +51,8 @@ static json_object *new_decision(const sl_commit *commit, const sl_commit_file *
     sl_record_set_text(decision, "writer", commit->spec.writer);
     sl_record_set_text(decision, "runId", commit->spec.run_id);
     sl_record_set_text(decision, "contentId", commit->spec.content_id);
+    sl_record_set_text(decision, "digest", commit->spec.digest);
+    sl_record_set_text(decision, "staged", commit->spec.staged);
     sl_record_set_int(decision, "time", sl_now().seconds);
     json_object_object_add(decision, "add", sl_staged_files_encode(files, count));
     json_object_object_add(decision, "remove", json_object_new_array());
@@ -62,13 +74,25 @@ static sl_status note_in_log(sl_commit *commit, json_object *decision, sl_error 
 /* Files that replace all others and come with a position are a staged window. */
 static sl_status hand_over(sl_commit *commit, json_object *decision, sl_error *err)
 {
-    if (commit->spec.mode != SL_COMMIT_REPLACE || commit->spec.is_cumulative ||
-        !json_object_object_get(decision, "position"))
+    const sl_commit_spec *spec = &commit->spec;
+    const json_object *position = json_object_object_get(sl_rerun_origin(decision), "position");
+    if (spec->mode != SL_COMMIT_REPLACE || commit->appends || spec->is_cumulative || !position)
         return SL_OK;
     json_object_object_add(decision, "window", json_object_new_boolean(true));
-    if (!sl_record_item(decision, "remove", 0))
-        return SL_OK;
-    return sl_handover_check(commit->storage, sl_record_int(commit->latest, "sequence"), err);
+    if (!spec->rerun_before &&
+        sl_offsets_repeat(position, json_object_object_get(commit->latest, "position")))
+        SL_TRY(sl_handover_check_repeats(commit->storage, spec->writer, position, err));
+    SL_AUTO(sl_record_free) json_object *lost = json_object_new_object();
+    const sl_strings removed = sl_run_paths_in(&commit->arena, decision, "remove", NULL);
+    for (size_t i = 0; i < removed.count; i++)
+        json_object_object_add(lost, removed.items[i], NULL);
+    const char *overwritten = sl_record_text(sl_record_item(decision, "add", 0), "path");
+    bool exists = false;
+    if (spec->one_name && overwritten)
+        SL_TRY(sl_storage_exists(commit->storage, overwritten, &exists, err));
+    if (exists)
+        json_object_object_add(lost, overwritten, NULL);
+    return sl_handover_check(commit->storage, lost, position, err);
 }
 
 static sl_status draft_decision(sl_commit *commit, const sl_commit_file *files, size_t count,
@@ -79,11 +103,13 @@ static sl_status draft_decision(sl_commit *commit, const sl_commit_file *files, 
         return SL_FAIL(err, SL_DATA, "the reader's position is not JSON: %s", position);
     if (parsed)
         json_object_object_add(decision, "position", parsed);
+    if (commit->spec.rerun_before)
+        SL_TRY(sl_rerun_mark(&commit->rerun, decision, err));
     SL_TRY(sl_commit_take_over(commit, position != NULL, err));
     /* Without a position, this run does not depend on the commits that came since it began. */
     bool committed_meanwhile = false;
     const char *id = commit->spec.run_id ? commit->spec.run_id : commit->spec.content_id;
-    if (id && !position)
+    if (id && !json_object_object_get(decision, "position"))
         SL_TRY(sl_commit_catch_up(commit, &committed_meanwhile, err));
     if (committed_meanwhile)
         return SL_FAIL(err, SL_IO, "another run has just committed the run id %s to %s", id,

@@ -99,14 +99,11 @@ const char *sl_commit_log_id_path(sl_arena *arena, const char *writer, const cha
                            sl_sha256_hex(arena, sl_buffer_bytes(&text)));
 }
 
-sl_status sl_commit_log_has_run_id(sl_storage *storage, const char *writer, const char *run_id,
-                                   bool *found, sl_error *err)
+sl_status sl_commit_log_find_id(sl_storage *storage, const char *writer, const char *id,
+                                json_object **record, sl_error *err)
 {
     SL_AUTO(sl_arena_free) sl_arena arena = {0};
-    SL_AUTO(sl_record_free) json_object *record = NULL;
-    SL_TRY(sl_record_read(storage, sl_commit_log_id_path(&arena, writer, run_id), &record, err));
-    *found = record != NULL;
-    return SL_OK;
+    return sl_record_read(storage, sl_commit_log_id_path(&arena, writer, id), record, err);
 }
 
 static sl_status remember_id(sl_storage *storage, const json_object *decision, const char *key,
@@ -117,8 +114,9 @@ static sl_status remember_id(sl_storage *storage, const json_object *decision, c
         return SL_OK;
     SL_AUTO(sl_arena_free) sl_arena arena = {0};
     SL_AUTO(sl_record_free) json_object *record = sl_record_new();
-    static const char *const kept[] = {"writer", "runId", "contentId", "run", "time"};
+    static const char *const kept[] = {"writer", "runId", "contentId", "digest", "run", "time"};
     sl_record_set_int(record, "sequence", sequence);
+    sl_record_set_text(record, "file", sl_record_text(sl_record_item(decision, "add", 0), "path"));
     for (size_t i = 0; i < SL_COUNT(kept); i++)
         sl_record_copy(record, kept[i], decision);
     const char *path = sl_commit_log_id_path(&arena, sl_record_text(decision, "writer"), run_id);
@@ -143,6 +141,7 @@ static json_object *published_files(const json_object *decision)
         sl_record_copy(file, "path", staged);
         sl_record_copy(file, "rows", staged);
         sl_record_copy(file, "bytes", staged);
+        sl_record_copy(file, "from", staged);
         json_object_array_add(files, file);
     }
     return files;
@@ -164,6 +163,8 @@ static json_object *writers_after(const sl_log_view *view, const json_object *de
     /* A commit without a position leaves the writer's last one standing. */
     sl_record_copy(latest, "position", latest_of(view->head, writer));
     sl_record_copy(latest, "position", decision);
+    sl_record_copy(latest, "window", latest_of(view->head, writer));
+    sl_record_copy(latest, "window", decision);
     json_object_object_add(writers, writer, latest);
     return writers;
 }
@@ -171,8 +172,9 @@ static json_object *writers_after(const sl_log_view *view, const json_object *de
 static sl_status append(sl_storage *storage, const sl_log_view *view, const json_object *decision,
                         sl_error *err)
 {
-    static const char *const kept[] = {"writer",   "runId",      "contentId", "run",   "time",
-                                       "position", "compaction", "window",    "remove"};
+    static const char *const kept[] = {"writer", "runId",    "contentId",  "run",
+                                       "time",   "position", "compaction", "window",
+                                       "staged", "rerun",    "remove"};
     SL_AUTO(sl_arena_free) sl_arena arena = {0};
     SL_AUTO(sl_record_free) json_object *record = sl_record_new();
     sl_record_set_int(record, "sequence", view->sequence + 1);
@@ -185,7 +187,7 @@ static sl_status append(sl_storage *storage, const sl_log_view *view, const json
                             sl_record_text(decision, "run"), record, true, err);
 }
 
-static bool removes(const json_object *record, const char *path)
+bool sl_commit_log_removes(const json_object *record, const char *path)
 {
     json_object *removed = NULL;
     for (size_t i = 0; path && (removed = sl_record_item(record, "remove", i)); i++)
@@ -205,7 +207,7 @@ static sl_status look_back(sl_storage *storage, const json_object *decision, con
         SL_TRY(sl_commit_log_read(storage, *sequence, &record, err));
         *pruned = !record;
         if (*pruned || sl_record_says(record, "run", sl_record_text(decision, "run")) ||
-            removes(record, path))
+            sl_commit_log_removes(record, path))
             return SL_OK;
     }
     *sequence = 0;
@@ -224,15 +226,47 @@ sl_status sl_commit_log_shows(sl_storage *storage, const json_object *decision, 
     return SL_OK;
 }
 
+static bool shares(const json_object *record, const json_object *decision, const char *key)
+{
+    const char *text = sl_record_text(decision, key);
+    return text && sl_record_says(record, key, text);
+}
+
+/* Goes through the records after the one that the decision builds on, up to `last`, its writer's
+ * latest. `sequence` is that of the decision's own record, or 0. */
+static sl_status judge(sl_storage *storage, const json_object *decision, int64_t last,
+                       int64_t *sequence, bool *refused, sl_error *err)
+{
+    const int64_t after = sl_record_int(decision, "after");
+    *refused = last < after || (last > after && json_object_object_get(decision, "position"));
+    for (*sequence = last; *sequence > after; --*sequence) {
+        SL_AUTO(sl_record_free) json_object *record = NULL;
+        SL_TRY(sl_commit_log_read(storage, *sequence, &record, err));
+        if (shares(record, decision, "run"))
+            return SL_OK;
+        if (!record) {
+            *refused = true;
+            break;
+        }
+        if (shares(record, decision, "writer") &&
+            (shares(record, decision, "runId") || shares(record, decision, "contentId")))
+            *refused = true;
+    }
+    *sequence = 0;
+    return SL_OK;
+}
+
 /* SL_EXISTS if the next number has been taken since the view. */
 static sl_status try_to_enter(sl_storage *storage, const json_object *decision,
                               const sl_log_view *view, int64_t *sequence, sl_error *err)
 {
     if (sl_commit_log_fences(decision)) {
         const json_object *latest = latest_of(view->head, sl_record_text(decision, "writer"));
-        const bool entered = sl_record_says(latest, "run", sl_record_text(decision, "run"));
-        *sequence = entered ? sl_record_int(latest, "sequence") : 0;
-        if (entered || sl_record_int(latest, "sequence") != sl_record_int(decision, "after"))
+        bool refused = false;
+        *sequence = sl_record_int(latest, "sequence");
+        if (!shares(latest, decision, "run"))
+            SL_TRY(judge(storage, decision, *sequence, sequence, &refused, err));
+        if (*sequence > 0 || refused)
             return SL_OK;
     } else {
         /* If the log has been pruned since, one of all those runs has entered this decision. */

@@ -1,8 +1,9 @@
 /* The numbered records of a folder's commits. Each record also holds every writer's latest commit,
  * so the newest one is all that a run needs to read.
  *
- * A commit with a position or an id is fenced: the log refuses it if its writer has moved on. Any
- * other is only noted, if the folder has a log already or it is a compaction. */
+ * A commit with a position or an id is fenced: the log refuses it if its writer has since committed
+ * that id or, for a position, anything. Any other is only noted, if the folder has a log already or
+ * it is a compaction. */
 #ifndef SLUICE_TABLE_COMMIT_LOG_H
 #define SLUICE_TABLE_COMMIT_LOG_H
 
@@ -25,6 +26,8 @@ sl_status sl_commit_log_read(sl_storage *storage, int64_t sequence, json_object 
 /* The `sequence`, `run` and `position` of the writer's latest fenced commit, or NULL. */
 sl_status sl_commit_log_latest(sl_storage *storage, const char *writer, json_object **latest,
                                sl_error *err);
+/* Whether the record's `remove` has that path, which may be NULL. */
+bool sl_commit_log_removes(const json_object *record, const char *path);
 /* Whether a record since the decision is its own, or removes its first file. */
 sl_status sl_commit_log_shows(sl_storage *storage, const json_object *decision, bool *shown,
                               sl_error *err);
@@ -50,7 +53,8 @@ sl_status sl_commit_log_enter(sl_storage *storage, const json_object *decision, 
 const char *sl_commit_log_id_path(sl_arena *arena, const char *writer, const char *id);
 sl_status sl_commit_log_remember_ids(sl_storage *storage, const json_object *decision,
                                      int64_t sequence, sl_error *err);
-sl_status sl_commit_log_has_run_id(sl_storage *storage, const char *writer, const char *run_id,
-                                   bool *found, sl_error *err);
+/* `record` is NULL if the writer has not committed that id. */
+sl_status sl_commit_log_find_id(sl_storage *storage, const char *writer, const char *id,
+                                json_object **record, sl_error *err);
 
 #endif

@@ -3,7 +3,7 @@
 #define SLUICE_TABLE_COMMIT_STATE_H
 
 #include "table/commit.h"
-#include "table/record.h"
+#include "table/rerun.h"
 
 struct sl_commit {
     sl_arena arena;
@@ -15,6 +15,9 @@ struct sl_commit {
     /* From looking ahead: there was no run to recover, and whether an id had been committed. */
     bool caught_up, committed_before;
     bool oldest; /* Its announcement saw no other run, so none is older. */
+    /* Of a rerun. Its `spec` has the mode of one that replaces, and a run id of its own. */
+    sl_rerun rerun;
+    bool appends; /* It replaces only the files of the earlier run. */
 };
 
 /* Completes or clears the runs that are over, and reads `latest` again. */

@@ -1,5 +1,7 @@
 #include "table/log_archive.h"
 
+#include <inttypes.h>
+
 #include "sluice/log.h"
 #include "table/commit_log.h"
 
@@ -62,4 +64,41 @@ void sl_log_archive_prune(sl_storage *storage, int64_t sequence, const char *run
     if (prune(storage, sequence - SL_LOG_RECORDS_KEPT, run, &err) != SL_OK)
         sl_log(SL_LOG_WARN, "old records stay in the log for now: %s", err.message);
     storage->patience = patience;
+}
+
+json_object *sl_log_archive_find(const json_object *archive, int64_t sequence)
+{
+    json_object *record = NULL;
+    for (size_t i = 0; (record = sl_record_item(archive, "records", i)); i++)
+        if (sl_record_int(record, "sequence") == sequence)
+            break;
+    return record;
+}
+
+sl_status sl_log_reader_read(sl_log_reader *reader, int64_t sequence, sl_error *err)
+{
+    sl_record_free(&reader->record);
+    reader->record = json_object_get(sl_log_archive_find(reader->archive, sequence));
+    if (!reader->record)
+        SL_TRY(sl_commit_log_read(reader->storage, sequence, &reader->record, err));
+    if (reader->record)
+        return SL_OK;
+    SL_AUTO(sl_arena_free) sl_arena arena = {0};
+    const char *path =
+        sl_record_numbered_path(&arena, SL_ARCHIVE_FOLDER, sl_log_archive_start(sequence));
+    sl_record_free(&reader->archive);
+    SL_TRY(sl_record_read(reader->storage, path, &reader->archive, err));
+    reader->record = json_object_get(sl_log_archive_find(reader->archive, sequence));
+    if (reader->record)
+        return SL_OK;
+    return SL_FAIL(err, SL_DATA,
+                   "the record of the commit %" PRId64 " is missing from %s/" SL_RECORD_FOLDER
+                   "; restore it from a copy",
+                   sequence, reader->storage->url);
+}
+
+void sl_log_reader_free(sl_log_reader *reader)
+{
+    sl_record_free(&reader->archive);
+    sl_record_free(&reader->record);
 }

@@ -64,3 +64,22 @@ bool sl_partition_name_parse(sl_arena *arena, const char *name, sl_properties *l
                               found.size / sizeof(sl_property)};
     return true;
 }
+
+static bool is_level(const char *name, const char *end)
+{
+    const char *equals = memchr(name, '=', (size_t)(end - name));
+    return equals && equals > name && equals + 1 < end && !strchr("_.", *name);
+}
+
+const char *sl_partition_path_tail(const char *path)
+{
+    const char *end = path + strlen(path);
+    const char *tail = end;
+    for (const char *slash = NULL; (slash = memrchr(path, '/', (size_t)(end - path)));
+         end = slash) {
+        if (!is_level(slash + 1, end))
+            break;
+        tail = slash + 1;
+    }
+    return tail;
+}

@@ -14,4 +14,8 @@ sl_status sl_partition_name_append(sl_buffer *name, const char *column, sl_bytes
 /* The levels of a name, unescaped; a null's value is NULL. False if it is no partition's name. */
 bool sl_partition_name_parse(sl_arena *arena, const char *name, sl_properties *levels);
 
+/* The partition folders that a normalised path or a URL ends in, such as "dt=2019-05-01/hour=01",
+ * or "". What comes before them and their slash is the table. */
+const char *sl_partition_path_tail(const char *path);
+
 #endif

@@ -29,6 +29,12 @@ static bool overlaps(const json_object *marker, const char *prefix)
     return other && strncmp(other, prefix, SL_MIN(strlen(other), strlen(prefix))) == 0;
 }
 
+static bool is_within(const char *inner, const char *outer)
+{
+    const size_t size = strlen(outer);
+    return strncmp(inner, outer, size) == 0 && (inner[size] == '\0' || inner[size] == '/');
+}
+
 static bool is_rival(const sl_commit_spec *spec, bool has_position, const json_object *marker)
 {
     if (has_mode(marker, SL_COMMIT_COMPACT))
@@ -36,7 +42,8 @@ static bool is_rival(const sl_commit_spec *spec, bool has_position, const json_o
     if (has_position && sl_record_says(marker, "writer", spec->writer))
         return true;
     const char *partition = sl_record_text(marker, "partition");
-    if (partition && spec->partition && strcmp(partition, spec->partition) != 0)
+    if (partition && spec->partition && !is_within(partition, spec->partition) &&
+        !is_within(spec->partition, partition))
         return false;
     return overlaps(marker, spec->prefix) &&
            (spec->mode != SL_COMMIT_APPEND || !has_mode(marker, SL_COMMIT_APPEND));

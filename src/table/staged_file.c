@@ -10,6 +10,7 @@ json_object *sl_staged_files_encode(const sl_commit_file *files, size_t count)
         sl_record_set_int(file, "bytes", files[i].bytes);
         sl_record_set_text(file, "staging", files[i].staged.staging);
         sl_record_set_text(file, "token", files[i].staged.token);
+        sl_record_set_text(file, "from", files[i].from);
         json_object_array_add(list, file);
     }
     return list;
@@ -25,6 +26,7 @@ bool sl_staged_file_decode(sl_arena *arena, const json_object *entry, sl_commit_
     file->staged.path = sl_arena_copy(arena, sl_bytes_of(path));
     file->staged.staging = sl_arena_copy(arena, sl_bytes_of(staging));
     file->staged.token = sl_arena_copy(arena, sl_bytes_of(token));
+    file->from = NULL;
     file->rows = sl_record_int(entry, "rows");
     file->bytes = sl_record_int(entry, "bytes");
     return true;

@@ -26,7 +26,7 @@ def step_of(running, word):
     def find():
         assert running.is_running(), running.output
         lines = {pid: command_line(pid) for pid in children(running.pid)}
-        return [pid for pid, line in lines.items() if "--run-id" in line and word in line]
+        return [pid for pid, line in lines.items() if "--step-id" in line and word in line]
 
     return wait_for(find)[0]
 
@@ -228,7 +228,7 @@ def test_variables_stay_out_of_the_process_list(flow):
     hang(flow)
     running = flow.start("run", "-Dlogin=private-word")
     step = step_of(running, "endless.sql")
-    assert "--run-id=test/20190430T160000Z-20190430T160500Z/endless.sql" in command_line(step)
+    assert "--step-id=test/20190430T160000Z-20190430T160500Z/endless.sql" in command_line(step)
     assert "private-word" not in command_line(step) + command_line(running.pid)
     assert running.stop().code == 143
 

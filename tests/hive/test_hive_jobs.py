@@ -36,7 +36,8 @@ def test_a_table_without_partitions(anywhere):
     db = anywhere
     db.sql("CREATE TABLE orders (id tinyint, buyer string) STORED AS TEXTFILE")
     db.load([[1, "old"]]).ok()
-    result = db.load([[2, "a"], [300, "too large"], [3, "two\nlines"]], overwrite=True).ok()
+    rows = [[2, "a"], [300, "too large"], [3, "two\nlines"]]
+    result = db.load(rows, overwrite=True, setting={"errorLimit": {"record": 2}}).ok()
     assert (result.report["dirty"], db.read()) == (2, [[2, "a"]])
 
 
@@ -47,7 +48,10 @@ def test_a_repeated_run_adds_nothing(anywhere):
         for day in "12":
             db.load([[1, "a"]], "--run-id", "r", partition=f"dt={day}").ok()
         db.load([[2, "a"]], "--run-id", "r", partition="dt=1", jobName="second shard").ok()
+    db.load([[3]], "--run-id", "r", partition="dt=1", column=["id"]).failed("another job")
     assert db.orders() == [[1, "a", "1"], [1, "a", "2"], [2, "a", "1"]]
+    db.load([[3, "b"]], "--run-id", "r", "--rerun", partition="dt=1").ok()
+    assert db.orders() == [[1, "a", "2"], [2, "a", "1"], [3, "b", "1"]]
 
 
 def test_overwrite_replaces_only_what_is_written_and_only_at_the_commit(anywhere):

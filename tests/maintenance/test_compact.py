@@ -48,7 +48,7 @@ def test_each_partition_gets_one_file_and_a_repeat_still_adds_nothing(sluice, ta
     assert folders(target) == ["dt=a", "dt=b%2Fc", "dt=d"]
     assert alone in target.names()
     before = target.snapshot()
-    repeat = write_days(sluice, target, [(1, "a")], "--run-id", 1)
+    repeat = write_days(sluice, target, [(1, "a")], "--step-id", 1)
     assert repeat.report["status"] == "committedBefore"
     assert "nothing was merged" in compact(sluice, target).ok().stdout
     assert target.snapshot() == before
@@ -238,6 +238,7 @@ def test_no_change_to_a_footer_crashes(sluice, local):
 
 
 def test_what_other_logs_name_stays(sluice, local):
+    local.write("dt=1/_sluice/separate", b"")
     for number in range(2):
         sluice.run(local.job([number], path=f"{local.folder}/dt=1"), "--run-id", number).ok()
         local.write(f"dt=2/part-{number}-x_0000{number}.c000.parquet", b"a bucket")

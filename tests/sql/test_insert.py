@@ -110,7 +110,6 @@ def test_a_head_that_does_not_match_is_refused(sql, statement, words):
         ("bigint", "7 / 2"),
         ("int", "'x'"),
         ("tinyint", "128"),
-        ("decimal(10,2)", "1.005"),
         ("decimal(4,2)", "100"),
         ("float", "1e300"),
         ("timestamp", "1556643600"),
@@ -126,6 +125,21 @@ def test_a_head_that_does_not_match_is_refused(sql, statement, words):
 def test_a_value_that_does_not_fit_publishes_nothing(sql, kind, value):
     sql.run(table("t", f"v {kind}") + f"INSERT INTO t SELECT {value}").failed("column v")
     assert not (sql.lake / "t").exists()
+
+
+def test_a_number_is_rounded_to_the_scale_of_its_column(sql):
+    sql(table("t", "v decimal(10,2)") + "INSERT INTO t SELECT 1.005")
+    assert sql.column("SELECT v::varchar FROM t") == ["1.01"]
+
+
+def test_another_statement_under_the_same_run_id_is_no_repeat(sql):
+    sql(table("t", "v int"))
+    sql("INSERT INTO t VALUES (1)", "--run-id", "day")
+    assert sql("INSERT INTO t /* again */ VALUES (1)", "--run-id", "day").report["committedBefore"]
+    for other in ("INTO t VALUES (2)", "OVERWRITE TABLE t VALUES (1)"):
+        sql.run(f"INSERT {other}", "--run-id", "day").failed("another job or statement")
+    assert sql("INSERT INTO t VALUES (2)", "--step-id", "day").report["committedBefore"]
+    assert sql.column("SELECT v FROM t") == [1]
 
 
 @pytest.mark.usefixtures("days")

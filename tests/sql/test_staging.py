@@ -20,8 +20,8 @@ class Steps:
         kafka.produce(topic, [Message(v, timestamp=t) for v, t in zip(LINES, stamps, strict=True)])
         self.variables = {"kafka": kafka.bootstrap, "topic": topic, "path": sql.lake / "staging"}
 
-    def load(self, window, *arguments):
-        times = {"begin": f"20190501000{window}00", "end": f"20190501000{window + 1}00"}
+    def load(self, window, *arguments, minutes=1):
+        times = {"begin": f"20190501000{window}00", "end": f"20190501000{window + minutes}00"}
         job = ROOT / "examples/kafka-to-parquet.json"
         return self.sluice.run(job, *arguments, variables=self.variables | times)
 
@@ -78,11 +78,35 @@ def test_an_old_window_may_be_run_again(steps):
     assert steps.rows() == ROWS
 
 
-def test_an_insert_typed_once_holds_no_job_up(steps):
+def test_a_window_that_nothing_has_taken_is_kept(steps):
     steps.load(0).ok()
+    steps.load(1).failed("nothing has taken", "Run the INSERT", "_sluice/disposable")
     steps.insert()
     steps.load(1).ok()
-    assert steps.load(2).ok().report["written"] == 10
+    steps.load(2).failed("nothing has taken")
+    steps.insert()
+    steps.load(2).ok()
+    steps.insert()
+    assert steps.rows() == ROWS
+
+
+def test_a_disposable_folder_keeps_only_the_last_window(steps):
+    steps.load(0).ok()
+    (steps.sql.lake / "staging/_sluice/disposable").touch()
+    steps.load(1).ok()
+    assert orders.by_id(parquet.read_pyarrow(steps.sql.lake / "staging")) == ROWS[10:20]
+
+
+def test_only_an_insert_that_comes_again_holds_the_job_up(steps):
+    copy = "INSERT INTO ids SELECT id FROM staging"
+    steps.load(0).ok()
+    steps.insert()
+    steps.sql(f"CREATE TABLE ids (id bigint); {copy}")
+    steps.load(1).ok()
+    steps.insert()
+    steps.load(2).ok()
+    steps.sql(copy)
+    steps.load(3).failed("not yet in", "orders_by_day")
 
 
 def test_a_table_that_is_fed_no_more_can_be_let_go(steps):
@@ -90,6 +114,31 @@ def test_a_table_that_is_fed_no_more_can_be_let_go(steps):
     steps.insert("--run-id", "0")
     steps.load(1).ok()
     (receipt,) = (steps.sql.lake / "staging/_sluice/consumers").iterdir()
+    steps.sql("CREATE TABLE ids (id bigint); INSERT INTO ids SELECT id FROM staging")
     steps.load(2).failed(f"remove _sluice/consumers/{receipt.name}")
     receipt.unlink()
     assert steps.load(2).ok().report["written"] == 10
+
+
+def test_a_longer_window_replaces_one_only_until_that_is_inserted(steps):
+    steps.load(0).ok()
+    assert steps.load(0, minutes=2).ok().report["written"] == 20
+    steps.insert()
+    steps.load(0, minutes=3).failed("would repeat them", "orders_by_day")
+    steps.load(2).ok()
+    steps.insert()
+    assert steps.rows() == ROWS
+
+
+def test_a_rerun_of_the_insert_needs_its_own_window(steps):
+    for window in (0, 1):
+        steps.load(window, "--run-id", window).ok()
+        steps.insert("--run-id", window)
+    script = ROOT / "examples/orders-by-day.sql"
+    rerun = ("-f", script, "--run-id", 0, "--rerun")
+    steps.sql.call(*rerun, variables={"lake": steps.sql.lake}).failed("holds another window")
+    steps.load(1, "--run-id", 0, "--rerun").failed()
+    steps.load(0, "--run-id", 0, "--rerun").ok()
+    assert steps.insert().report["committedBefore"]
+    assert steps.insert("--run-id", 0, "--rerun").report["written"] == 10
+    assert steps.rows() == ROWS[:20]

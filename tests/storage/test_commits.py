@@ -123,7 +123,7 @@ def test_a_repeated_run_id_adds_nothing(sluice, target):
     sluice.run(target.job([1]), "--run-id", "a/1").ok()
     sluice.run(target.job([2]), "--run-id", "b").ok()
     before = target.snapshot()
-    repeat = sluice.run(target.job([3], "nonConflict"), "--run-id", "a/1").ok()
+    repeat = sluice.run(target.job([1], "nonConflict"), "--run-id", "a/1").ok()
     assert (repeat.report["written"], target.snapshot()) == (0, before)
     sluice.run(target.job([4], fileName="other"), "--run-id", "a/1").ok()
     assert target.ids() == [1, 2, 4]
@@ -136,6 +136,34 @@ def test_run_ids_at_once(sluice, target, second_id, code):
     assert resume(first).code == code
     assert target.ids() == ([1, *SLOW_ROWS] if code == 0 else [1])
     assert target.leftovers() == []
+
+
+def test_another_job_under_the_same_run_id_is_no_repeat(sluice, local):
+    sluice.run(local.job([1]), "--run-id", "day").ok()
+    before = local.snapshot()
+    sluice.run(local.job([2]), "--run-id", "day").failed("another job", "id of its own", "--rerun")
+    assert sluice.run(local.job([2]), "--step-id", "day").ok().report["written"] == 0
+    assert local.snapshot() == before
+
+
+@pytest.mark.parametrize("mode", ["append", "nonConflict"])
+def test_a_rerun_replaces_the_rows_of_that_run_alone(sluice, local, mode):
+    sluice.run(local.job([1], mode), "--run-id", "a").ok()
+    sluice.run(local.job([2]), "--run-id", "b").ok()
+    for rows in ([3, 4], [], [5]):
+        sluice.run(local.job(rows, mode), "--run-id", "a", "--rerun").ok()
+        assert local.ids() == [2, *rows]
+    sluice.run(local.job([6]), "--run-id", "c", "--rerun").failed("no commit of test")
+    sluice.run(local.job([6]), "--rerun").failed("needs the --run-id", code=2)
+    sluice.call("verify", local.folder).ok()
+
+
+def test_a_rerun_stops_if_another_program_has_moved_the_rows(sluice, local):
+    sluice.run(local.job([1]), "--run-id", "a").ok()
+    (name,) = local.data_names()
+    (local.folder / name).rename(local.folder / "part-0.parquet")
+    sluice.run(local.job([2]), "--run-id", "a", "--rerun").failed("no commit removed it")
+    assert local.ids() == [1]
 
 
 def test_old_records_are_pruned_and_their_run_ids_and_positions_stay(sluice, local):

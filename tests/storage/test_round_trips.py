@@ -73,6 +73,16 @@ def test_a_reader_that_fails_does_not_wait_for_a_silent_store(sluice, proxied, p
     assert (result.report["status"], len(proxy.requests)) == ("failed", 1)
 
 
+def test_two_run_ids_may_commit_at_the_same_moment(sluice, remote, proxied, proxy):
+    def commit_meanwhile(_proxy, request, _fault):
+        sluice.run(remote.job([2]), "--run-id", "other").ok()
+        return proxy.forward(request)
+
+    proxy.inject(lambda r: r.method == "PUT" and ".decision" in r.path, commit_meanwhile)
+    sluice.run(proxied.job([1]), "--run-id", "one").ok()
+    assert (remote.ids(), remote.leftovers()) == ([1, 2], [])
+
+
 def test_a_run_id_that_is_committed_after_the_look_ahead_adds_nothing(
     sluice, remote, proxied, proxy
 ):

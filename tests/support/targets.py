@@ -32,8 +32,11 @@ class Target:
 
     def job(self, ids, mode="append", *, channel=1, config=None, **parameter):
         """An id that is not a number is a dirty record, and fails the job."""
-        source = self.inputs / f"input-{len(list(self.inputs.iterdir()))}.json"
-        source.write_text("".join(f'{{"id":"{value}"}}\n' for value in ids))
+        text = "".join(f'{{"id":"{value}"}}\n' for value in ids)
+        # The same ids make the same job, which may then be repeated under a run id.
+        source = self.inputs / f"input-{zlib.crc32(text.encode()):08x}.json"
+        if not source.exists():
+            source.write_text(text)
         reader = {"path": str(source), "fileFormat": "json", "column": ["id"], "splitSize": 16384}
         writer = {
             "fileType": "parquet",

@@ -5,9 +5,11 @@
 #include <stdlib.h>
 
 #include "base/random.h"
+#include "connector/file/write_target.h"
 #include "sluice/log.h"
 #include "table/data_file.h"
 #include "table/late_rows.h"
+#include "table/rerun.h"
 #include "table/table_writer.h"
 
 /* What is left of a file system's 255 bytes after the UUID and the longest suffix. */
@@ -26,8 +28,7 @@ typedef struct writer_job {
     sl_arena *arena;
     sl_file_writer_options options;
     sl_writer_setup setup;
-    sl_storage *storage;
-    sl_commit *commit;
+    sl_write_target target;
     sl_table_layout layout;
     shared_file *shared;
     struct {
@@ -130,18 +131,20 @@ sl_status sl_file_writer_configure(const sl_job_context *context,
         SL_TRY(lay_out(job, *schema, err));
     else if (offered)
         SL_TRY(sl_file_writer_describe(job, offered, schema, err));
-    SL_TRY_IN(sl_storage_open(job->arena, options->default_fs, options->path,
-                              options->hadoop_config, &job->storage, err),
-              err, "%s", options->oss.bucket ? "bucket" : "defaultFS");
-    SL_TRY(sl_storage_log_in(job->storage, options->have_kerberos, options->login, err));
-    job->commit = sl_commit_new(job->storage, (sl_commit_spec){
-                                                  .writer = options->file_name,
-                                                  .prefix = job->layout.prefix,
-                                                  .one_name = options->single_object,
-                                                  .mode = (sl_commit_mode)options->write_mode,
-                                                  .run_id = context->run_id,
-                                                  .stage = context->stage,
-                                              });
+    sl_commit_spec spec = {
+        .writer = options->file_name,
+        .prefix = job->layout.prefix,
+        .one_name = options->single_object,
+        .mode = (sl_commit_mode)options->write_mode,
+        .digest = context->source_digest,
+        .stage = context->stage,
+    };
+    sl_rerun_read_request(job->arena, context->run_id, &spec);
+    const sl_status status = sl_write_target_open(&job->target, &job->options, spec, err);
+    if (status != SL_OK) {
+        sl_write_target_close(&job->target);
+        return status;
+    }
     job->shared = sl_arena_alloc(job->arena, 1, sizeof *job->shared);
     pthread_mutex_init(&job->shared->lock, NULL);
     *state = job;
@@ -151,19 +154,17 @@ sl_status sl_file_writer_configure(const sl_job_context *context,
 void sl_file_writer_look_ahead(void *state)
 {
     writer_job *job = state;
-    if (!job->storage->concurrent)
+    if (!job->target.named->concurrent)
         return;
     job->ahead.done = true;
-    job->ahead.status = job->storage->ops->connect(job->storage, &job->ahead.failure);
-    if (job->ahead.status == SL_OK)
-        job->ahead.status = sl_commit_look_ahead(job->commit, &job->ahead.failure);
+    job->ahead.status = sl_write_target_look_ahead(&job->target, &job->ahead.failure);
 }
 
 sl_status sl_file_writer_connect(void *state, sl_error *err)
 {
-    const writer_job *job = state;
+    writer_job *job = state;
     if (!job->ahead.done)
-        return job->storage->ops->connect(job->storage, err);
+        return sl_write_target_connect(&job->target, err);
     *err = job->ahead.failure;
     return job->ahead.status;
 }
@@ -179,23 +180,23 @@ static sl_status explain_conflict(sl_status status, sl_error *err)
 
 sl_status sl_file_writer_prepare(void *state, sl_history *history, sl_error *err)
 {
-    const writer_job *job = state;
-    SL_TRY(explain_conflict(sl_commit_begin(job->commit, &history->committed_before, err), err));
+    writer_job *job = state;
+    SL_TRY(explain_conflict(sl_write_target_begin(&job->target, history, err), err));
     history->replaces = job->options.write_mode == SL_COMMIT_REPLACE;
     history->keeps_position = true;
-    history->last_position = sl_commit_last_position(job->commit);
     return SL_OK;
 }
 
 void sl_file_writer_share(void *state, sl_buffer *shared)
 {
-    sl_commit_share(((const writer_job *)state)->commit, shared);
+    sl_commit_share(((const writer_job *)state)->target.commit, shared);
 }
 
 sl_status sl_file_writer_join(void *state, const char *shared, bool *committed_before,
                               sl_error *err)
 {
-    return sl_commit_join(((const writer_job *)state)->commit, shared, committed_before, err);
+    return sl_commit_join(((const writer_job *)state)->target.commit, shared, committed_before,
+                          err);
 }
 
 /* osswriter gives each task's files one id, and numbers them. */
@@ -218,8 +219,8 @@ static sl_status open_shared_file(const writer_job *job, sl_error *err)
     if (shared->files_begun > 0)
         return SL_FAIL(err, SL_CANCELLED, "another channel could not begin the file");
     shared->layout = own_layout(job, &shared->arena, &shared->files_begun);
-    return sl_data_file_open(&shared->file, job->commit, &shared->layout, "", NULL, &shared->arena,
-                             err);
+    return sl_data_file_open(&shared->file, job->target.commit, &shared->layout, "", NULL,
+                             &shared->arena, err);
 }
 
 sl_status sl_file_writer_open(const void *state, int channel, sl_collector *collector,
@@ -232,7 +233,7 @@ sl_status sl_file_writer_open(const void *state, int channel, sl_collector *coll
     task->layout = own_layout(task->job, &task->arena, &task->files_begun);
     sl_buffer_append_text(&task->prefix, task->layout.prefix);
     task->own_prefix_size = task->prefix.size;
-    task->table = sl_table_writer_new(task->job->commit, &task->layout, collector);
+    task->table = sl_table_writer_new(task->job->target.commit, &task->layout, collector);
     return SL_OK;
 }
 
@@ -308,37 +309,38 @@ static sl_status check_single_object(const writer_job *job, const sl_commit_file
                                      sl_error *err)
 {
     sl_entry found;
-    SL_TRY(sl_storage_stat(job->storage, file->staged.path, job->arena, &found, err));
+    SL_TRY(sl_storage_stat(job->target.storage, file->staged.path, job->arena, &found, err));
     if (found.size != file->bytes)
         return SL_FAIL(err, SL_IO, "%s/%s is not what this run wrote; does another write it too?",
-                       job->storage->url, file->staged.path);
+                       job->target.storage->url, file->staged.path);
     return SL_OK;
 }
 
 sl_status sl_file_writer_commit(void *state, sl_strings receipts, const char *position,
                                 sl_outcome *outcome, sl_error *err)
 {
-    const writer_job *job = state;
+    writer_job *job = state;
     sl_commit_file *files = NULL;
     size_t count = 0;
     int64_t late = 0;
     sl_status status = gather_files(job, receipts, &files, &count, err);
-    if (status == SL_OK)
-        status = sl_count_late_rows(job->storage, files, count, &late, err);
+    if (status == SL_OK && position)
+        status = sl_write_target_check_position(&job->target, err);
+    if (status == SL_OK && job->layout.level_count > 0)
+        status = sl_count_late_rows(job->target.storage, files, count, &late, err);
     if (status != SL_OK) {
         sl_file_writer_abort(state, receipts);
         return status;
     }
-    if (position && job->options.write_mode == SL_COMMIT_REPLACE && job->layout.level_count > 0)
-        sl_log(SL_LOG_WARN, "with writeMode truncate, each run erases the messages that earlier "
-                            "runs put into the partitions it writes; to collect them, use append");
-    SL_TRY(explain_conflict(sl_commit_finish(job->commit, files, count, position, err), err));
+    SL_TRY(
+        explain_conflict(sl_commit_finish(job->target.commit, files, count, position, err), err));
     if (job->options.single_object && count > 0)
         SL_TRY(check_single_object(job, files, err));
     sl_outcome_count(outcome, "late", late);
     for (size_t i = 0; i < count; i++)
         sl_outcome_add_file(
-            outcome, sl_arena_printf(job->arena, "%s/%s", job->storage->url, files[i].staged.path),
+            outcome,
+            sl_arena_printf(job->arena, "%s/%s", job->target.storage->url, files[i].staged.path),
             files[i].rows, files[i].bytes);
     return SL_OK;
 }
@@ -348,22 +350,21 @@ void sl_file_writer_abort(void *state, sl_strings receipts)
     (void)receipts;
     const writer_job *job = state;
     sl_data_file_close(&job->shared->file);
-    sl_commit_abort(job->commit);
+    sl_commit_abort(job->target.commit);
 }
 
 void sl_file_writer_folder(const void *state, sl_written_folder *folder)
 {
     const writer_job *job = state;
-    *folder = (sl_written_folder){job->storage->url,
+    *folder = (sl_written_folder){job->target.named->url,
                                   job->setup.format->is_text ? NULL : job->layout.format.row,
                                   job->options.partition_by.count};
 }
 
 void sl_file_writer_end(void *state)
 {
-    const writer_job *job = state;
+    writer_job *job = state;
     sl_data_file_close(&job->shared->file);
     sl_arena_free(&job->shared->arena);
-    sl_commit_free(job->commit);
-    sl_storage_close(job->storage);
+    sl_write_target_close(&job->target);
 }

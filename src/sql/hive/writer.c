@@ -1,13 +1,14 @@
 /* hivewriter: the way of an INSERT, for the rows of a job. */
 #include <stdlib.h>
 
-#include "sluice/log.h"
 #include "sql/hive/changes/apply.h"
 #include "sql/hive/options.h"
 #include "sql/properties.h"
 #include "sql/query/delivery.h"
 #include "sql/query/target_writer.h"
 #include "sql/shell/scripts.h"
+#include "table/partition_positions.h"
+#include "table/rerun.h"
 
 #define OF_THE_TABLE "The table's own definition counts."
 #define NO_STAGING "The files go straight into the table, and no Hive client runs."
@@ -160,7 +161,14 @@ static sl_status find_table(void *configured, sl_error *err)
     writer_job *job = configured;
     sql_delivery *delivery = &job->delivery;
     SL_TRY(hive_open_session(&job->place, &job->session, err));
-    job->session.run_id = job->context->run_id;
+    sl_commit_spec run = {0};
+    sl_rerun_read_request(job->context->arena, job->context->run_id, &run);
+    job->session.run_id = run.run_id;
+    job->session.rerun_before = run.rerun_before;
+    job->session.trusts_run_id = !job->context->source_digest;
+    if (run.rerun_before && job->spools)
+        return SL_FAIL(err, SL_CONFIG, "the mode %s applies changes, which cannot be done again",
+                       modes[job->options->mode]);
     SL_TRY(hive_explain_lookup(&job->place,
                                sql_delivery_plan(delivery, &job->session, &job->insert, err), err));
     delivery->target.layout.memory_bytes /= (size_t)job->context->channels;
@@ -203,7 +211,7 @@ static sl_status conclude(writer_job *job, sl_error *err)
 static const char *run_id_of(const writer_job *job)
 {
     const sql_target *target = &job->delivery.target;
-    const char *id = job->context->run_id;
+    const char *id = job->session.run_id;
     for (size_t i = 0; id && i < target->table.row.child_count; i++)
         if (target->constants[i])
             id = sl_arena_printf(job->context->arena, "%s#%s=%s", id,
@@ -217,6 +225,8 @@ static sl_commit_spec spec_of(const writer_job *job)
                             .mode = job->insert.overwrite ? SL_COMMIT_REPLACE : SL_COMMIT_APPEND,
                             .is_cumulative = job->options->mode == SNAPSHOT,
                             .run_id = run_id_of(job),
+                            .digest = job->context->source_digest,
+                            .rerun_before = job->session.rerun_before,
                             .stage = job->context->stage};
 }
 
@@ -297,6 +307,20 @@ static void close_task(void *task)
     free(task);
 }
 
+/* The next partition would lie elsewhere, and know nothing of this position. */
+static sl_status check_position_lasts(writer_job *job, sl_error *err)
+{
+    const sql_delivery *delivery = &job->delivery;
+    const char *partition = delivery->target.partition;
+    if (!delivery->at_partition || sl_commit_last_position(delivery->commit) ||
+        strcmp(sl_partition_fixed_levels(job->context->arena, partition), partition) == 0)
+        return SL_OK;
+    return SL_FAIL(err, SL_CONFIG,
+                   "the partition %s lies at %s, where the offsets of the table %s cannot be kept; "
+                   "add it without a LOCATION",
+                   partition, delivery->storage->url, delivery->target.table.name);
+}
+
 static void abort_job(void *configured, sl_strings receipts)
 {
     (void)receipts;
@@ -314,15 +338,14 @@ static sl_status commit(void *configured, sl_strings receipts, const char *posit
                            ? hive_changes_stage(&changes, outcome, err)
                            : sl_table_read_receipts(&delivery->arena, receipts, &delivery->files,
                                                     &delivery->file_count, err);
+    if (status == SL_OK && position)
+        status = check_position_lasts(job, err);
     if (status == SL_OK)
         status = sql_delivery_check(delivery, &late, err);
     if (status != SL_OK) {
         abort_job(job, receipts);
         return status;
     }
-    if (position && job->insert.overwrite && !job->spools)
-        sl_log(SL_LOG_WARN, "with overwrite, each run erases the messages that earlier runs put "
-                            "into the partitions it writes");
     SL_TRY(sql_delivery_commit(delivery, position, err));
     sl_outcome_count(outcome, "late", late);
     sl_outcome_count(outcome, "partitions", (int64_t)delivery->written.count);

@@ -4,6 +4,7 @@
 
 #include "sluice/log.h"
 #include "sql/maintenance/merge.h"
+#include "sql/maintenance/separation.h"
 #include "sql/maintenance/table_files.h"
 #include "table/partition_name.h"
 
@@ -137,6 +138,18 @@ static sl_status compact(compactor *self, const char *partition, sl_error *err)
     return compact_folders(self, files.data, err);
 }
 
+static sl_status separate(compactor *self, const sl_maintenance_request *request, sl_error *err)
+{
+    SL_AUTO(sl_arena_free) sl_arena arena = {0};
+    sl_merge_plan plan = {0};
+    SL_TRY(sl_commit_recover(self->storage, err));
+    SL_TRY(sl_separation_plan(self->storage, request->separate_first, request->separate_before,
+                              &arena, &plan, err));
+    for (size_t i = 0; i < plan.count; i++)
+        SL_TRY(merge_group(self, &plan.groups[i], err));
+    return SL_OK;
+}
+
 sl_status sl_compact(sl_storage *storage, const sl_maintenance_request *request,
                      json_object *report, sl_buffer *summary, sl_error *err)
 {
@@ -146,18 +159,20 @@ sl_status sl_compact(sl_storage *storage, const sl_maintenance_request *request,
             request->target_file_size > 0 ? request->target_file_size : SL_PARTITION_FILE_BYTES,
         .files = json_object_new_array(),
     };
-    const sl_status status = compact(&self, request->partition, err);
+    const sl_status status = request->separate_first ? separate(&self, request, err)
+                                                     : compact(&self, request->partition, err);
     duck_close(self.db);
     sl_record_set_int(report, "merged", self.merged);
     sl_record_set_int(report, "rows", self.rows);
     sl_record_set_int(report, "leftAlone", self.left_alone);
     sl_record_set_int(report, "gaveWay", self.gave_way);
     json_object_object_add(report, "files", self.files);
+    const char *done = request->separate_first ? "separated" : "merged";
     if (self.merged > 0)
-        sl_buffer_printf(summary, "%s: merged %" PRId64 " files into %zu, with %" PRId64 " rows\n",
-                         storage->url, self.merged, json_object_array_length(self.files),
+        sl_buffer_printf(summary, "%s: %s %" PRId64 " files into %zu, with %" PRId64 " rows\n",
+                         storage->url, done, self.merged, json_object_array_length(self.files),
                          self.rows);
     else if (status == SL_OK)
-        sl_buffer_printf(summary, "%s: nothing was merged\n", storage->url);
+        sl_buffer_printf(summary, "%s: nothing was %s\n", storage->url, done);
     return status;
 }

@@ -42,15 +42,6 @@ static void report_missing(replay *self, int64_t end)
     self->missing_from = 0;
 }
 
-static json_object *archived_record(const json_object *archive, int64_t sequence)
-{
-    json_object *record = NULL;
-    for (size_t i = 0; (record = sl_record_item(archive, "records", i)); i++)
-        if (sl_record_int(record, "sequence") == sequence)
-            break;
-    return json_object_get(record);
-}
-
 static sl_status read_archive(replay *self, int64_t sequence, json_object **archive, bool *damaged,
                               sl_error *err)
 {
@@ -70,7 +61,8 @@ static sl_status replay_part(replay *self, int64_t first, int64_t last, sl_error
     bool damaged = false;
     SL_TRY(read_archive(self, first, &archive, &damaged, err));
     for (int64_t sequence = first; sequence <= last; sequence++) {
-        SL_AUTO(sl_record_free) json_object *record = archived_record(archive, sequence);
+        SL_AUTO(sl_record_free)
+        json_object *record = json_object_get(sl_log_archive_find(archive, sequence));
         const sl_status status =
             record ? SL_OK : sl_commit_log_read(self->storage, sequence, &record, err);
         SL_TRY(sl_finding_of_record(
@@ -78,7 +70,7 @@ static sl_status replay_part(replay *self, int64_t first, int64_t last, sl_error
         /* A run may have moved it just now. */
         if (!record && !archive && !damaged) {
             SL_TRY(read_archive(self, first, &archive, &damaged, err));
-            record = archived_record(archive, sequence);
+            record = json_object_get(sl_log_archive_find(archive, sequence));
         }
         self->complete &= record != NULL;
         if (record || status == SL_DATA || damaged)

@@ -10,6 +10,8 @@
 #include "sql/maintenance/compact.h"
 #include "sql/maintenance/verify.h"
 #include "sql/shell/config.h"
+#include "table/commit.h"
+#include "table/partition_name.h"
 #include "table/record.h"
 
 #define DEFAULT_ZONE "GMT+8"
@@ -54,7 +56,16 @@ static sl_status find_location(const sl_maintenance_request *request, sl_propert
     return sql_location_of(arena, target, location, err);
 }
 
-static sl_status open_target(const sl_maintenance_request *request, bool read_only, sl_arena *arena,
+static sl_status connect_to(const char *location, sl_properties config, bool read_only,
+                            sl_arena *arena, sl_storage **storage, sl_error *err)
+{
+    SL_TRY_IN(sql_location_open(arena, location, config, storage, err), err, "%s", location);
+    (*storage)->read_only = read_only;
+    return (*storage)->ops->connect(*storage, err);
+}
+
+/* A partition without records of its own is opened as its table, and named in `partition`. */
+static sl_status open_target(sl_maintenance_request *request, bool read_only, sl_arena *arena,
                              json_object *report, sl_storage **storage, sl_error *err)
 {
     sl_properties config = {0};
@@ -64,15 +75,24 @@ static sl_status open_target(const sl_maintenance_request *request, bool read_on
         SL_TRY(sql_config_read(arena, request->config, &config, err));
     SL_TRY(find_location(request, config, arena, &location, &is_table, err));
     sl_record_set_text(report, "target", location);
-    SL_TRY_IN(sql_location_open(arena, location, config, storage, err), err, "%s", location);
-    (*storage)->read_only = read_only;
-    SL_TRY((*storage)->ops->connect(*storage, err));
+    SL_TRY(connect_to(location, config, read_only, arena, storage, err));
     /* A mistyped path must not pass for a sound table. */
     sl_entries entries = {0};
     SL_TRY(sl_storage_scan(*storage, "", "", false, arena, &entries, err));
-    return entries.count > 0 || is_table
-               ? SL_OK
-               : SL_FAIL(err, SL_NOT_FOUND, "there is nothing in %s", location);
+    if (entries.count == 0 && !is_table)
+        return SL_FAIL(err, SL_NOT_FOUND, "there is nothing in %s", location);
+    const char *tail = sl_partition_path_tail(location);
+    bool separate = true;
+    if (*tail)
+        SL_TRY(sl_commit_has_records(*storage, &separate, err));
+    if (separate)
+        return SL_OK;
+    request->partition =
+        request->partition ? sl_arena_printf(arena, "%s/%s", tail, request->partition) : tail;
+    sql_location_close(storage);
+    *storage = NULL;
+    const char *table = sl_arena_copy(arena, (sl_bytes){location, (size_t)(tail - location)});
+    return connect_to(table, config, read_only, arena, storage, err);
 }
 
 static sl_status verify(const sl_maintenance_request *request, json_object *report,
@@ -84,8 +104,9 @@ static sl_status verify(const sl_maintenance_request *request, json_object *repo
     SL_TRY_IN(
         sl_zone_load(&arena, request->time_zone ? request->time_zone : DEFAULT_ZONE, &zone, err),
         err, "--time-zone");
-    SL_TRY(open_target(request, true, &arena, report, &storage, err));
-    return sl_verify(storage, request, zone, report, summary, err);
+    sl_maintenance_request found = *request;
+    SL_TRY(open_target(&found, true, &arena, report, &storage, err));
+    return sl_verify(storage, &found, zone, report, summary, err);
 }
 
 static sl_status compact(const sl_maintenance_request *request, json_object *report,
@@ -93,8 +114,9 @@ static sl_status compact(const sl_maintenance_request *request, json_object *rep
 {
     SL_AUTO(sl_arena_free) sl_arena arena = {0};
     SL_AUTO(sql_location_close) sl_storage *storage = NULL;
-    SL_TRY(open_target(request, false, &arena, report, &storage, err));
-    return sl_compact(storage, request, report, summary, err);
+    sl_maintenance_request found = *request;
+    SL_TRY(open_target(&found, false, &arena, report, &storage, err));
+    return sl_compact(storage, &found, report, summary, err);
 }
 
 const sl_maintenance sl_maintenance_entry = {SL_ABI_VERSION, verify, compact};

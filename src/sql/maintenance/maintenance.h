@@ -13,6 +13,8 @@ typedef struct sl_maintenance_request {
     bool allow_unlogged;
     const char *partition;
     int64_t target_file_size;
+    /* Makes `compact` undo the merging of the runs whose ids sort in [first, before). */
+    const char *separate_first, *separate_before;
 } sl_maintenance_request;
 
 /* Adds to `report` and to the `summary` for people, before a failure too. */

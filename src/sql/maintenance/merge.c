@@ -17,8 +17,61 @@ typedef struct merger {
     sl_data_file output;
     sl_buffer finished; /* sl_commit_file */
     int64_t rows;
+    size_t part; /* Of the group: the one that `output` gets. */
 } merger;
 
+static sl_status open_output(merger *self, sl_error *err)
+{
+    if (self->output.upload)
+        return SL_OK;
+    return sl_data_file_open(&self->output, self->commit, &self->group->layout, self->partition,
+                             NULL, self->arena, err);
+}
+
+static sl_status finish_output(merger *self, sl_error *err)
+{
+    if (!self->output.upload)
+        return SL_OK;
+    SL_TRY(sl_data_file_finish(&self->output, self->arena, err));
+    self->rows += self->output.entry.rows;
+    sl_buffer_append(&self->finished, &self->output.entry, sizeof self->output.entry);
+    sl_data_file_close(&self->output);
+    return SL_OK;
+}
+
+static sl_status write_slice(merger *self, const sl_batch *batch, size_t first, size_t count,
+                             sl_error *err)
+{
+    SL_AUTO(sl_buffer_free) sl_buffer numbers = {0};
+    uint32_t *rows = sl_buffer_extend(&numbers, count * sizeof *rows);
+    for (size_t i = 0; i < count; i++)
+        rows[i] = (uint32_t)(first + i);
+    SL_AUTO(sl_column_free) sl_batch slice;
+    sl_column_init(&slice, batch->field);
+    sl_column_take(&slice, batch, rows, count);
+    return sl_data_file_write(&self->output, &slice, err);
+}
+
+/* The parts have as many rows as the file. */
+static sl_status write_parts(merger *self, const sl_batch *batch, sl_error *err)
+{
+    for (size_t done = 0; done < batch->length && self->part < self->group->part_count;) {
+        const sl_merge_part *part = &self->group->parts[self->part];
+        SL_TRY(open_output(self, err));
+        const size_t count =
+            SL_MIN(batch->length - done, (size_t)(part->rows - self->output.entry.rows));
+        SL_TRY(write_slice(self, batch, done, count, err));
+        done += count;
+        if (self->output.entry.rows == part->rows) {
+            self->output.entry.from = part->from;
+            self->part++;
+            SL_TRY(finish_output(self, err));
+        }
+    }
+    return SL_OK;
+}
+
+/* Rows keep their order, which is how a merge can be undone. */
 static sl_status copy_rows(merger *self, const sl_input *input, sl_error *err)
 {
     SL_AUTO(sql_parquet_close) sql_parquet_reader *reader = NULL;
@@ -28,17 +81,9 @@ static sl_status copy_rows(merger *self, const sl_input *input, sl_error *err)
         SL_TRY_IN(sql_parquet_read(reader, &batch, err), err, "%s", input->url);
         if (!batch)
             return SL_OK;
-        SL_TRY(sl_data_file_write(&self->output, batch, err));
+        SL_TRY(self->group->parts ? write_parts(self, batch, err)
+                                  : sl_data_file_write(&self->output, batch, err));
     }
-}
-
-static sl_status finish_output(merger *self, sl_error *err)
-{
-    SL_TRY(sl_data_file_finish(&self->output, self->arena, err));
-    self->rows += self->output.entry.rows;
-    sl_buffer_append(&self->finished, &self->output.entry, sizeof self->output.entry);
-    sl_data_file_close(&self->output);
-    return SL_OK;
 }
 
 /* An input has less than half the target size, so only the last output can be small. */
@@ -46,11 +91,9 @@ static sl_status write_outputs(merger *self, sl_error *err)
 {
     const sl_entries files = self->group->files;
     for (const sl_entry *file = files.items; file < files.items + files.count; file++) {
-        if (self->output.upload && self->output.entry.bytes + file->size > self->target_bytes)
+        if (self->output.entry.bytes + file->size > self->target_bytes)
             SL_TRY(finish_output(self, err));
-        if (!self->output.upload)
-            SL_TRY(sl_data_file_open(&self->output, self->commit, &self->group->layout,
-                                     self->partition, NULL, self->arena, err));
+        SL_TRY(open_output(self, err));
         const sl_input input = sl_stored_file_input(self->arena, self->storage, file);
         SL_TRY(copy_rows(self, &input, err));
     }

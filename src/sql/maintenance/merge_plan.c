@@ -184,3 +184,22 @@ sl_status sl_merge_plan_make(sl_storage *storage, sl_entries files, int64_t targ
     sl_buffer_free(&self.kinds);
     return status;
 }
+
+sl_status sl_merge_group_of(sl_storage *storage, const sl_entry *file, sl_arena *arena,
+                            sl_merge_group *group, sl_error *err)
+{
+    planner self = {.storage = storage, .arena = arena, .target_bytes = SL_PARTITION_FILE_BYTES};
+    candidate found = {.file = *file};
+    name_merged_file(arena, &found);
+    sl_status status = sort_file(&self, &found, err);
+    kind *only = kind_at(&self, 0);
+    if (only) {
+        *group = only->group;
+        group->files = (sl_entries){file, 1};
+        sl_buffer_free(&only->files);
+    } else if (status == SL_OK) {
+        status = SL_FAIL(err, SL_DATA, "%s/%s cannot be copied exactly", storage->url, file->path);
+    }
+    sl_buffer_free(&self.kinds);
+    return status;
+}

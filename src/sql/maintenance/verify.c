@@ -20,6 +20,7 @@ typedef struct verifier {
     json_object *suspects;  /* Problems with files, which such a run may yet explain. */
     sl_arena arena;
     sl_storage *storage;
+    const char *folder; /* "", or the only partition whose files are checked, with a slash. */
     sl_findings findings;
     sl_table_files files;
     json_object *writers;
@@ -60,9 +61,9 @@ static sl_status apply(void *target, json_object *record, sl_error *err)
     json_object *item = NULL;
     for (size_t i = 0; (item = sl_record_item(record, "add", i)); i++) {
         sl_record_copy(item, "sequence", record);
-        if (sl_record_text(item, "path"))
-            json_object_object_add(self->expected, sl_record_text(item, "path"),
-                                   json_object_get(item));
+        const char *path = sl_record_text(item, "path");
+        if (path && strncmp(path, self->folder, strlen(self->folder)) == 0)
+            json_object_object_add(self->expected, path, json_object_get(item));
     }
     for (size_t i = 0; (item = sl_record_item(record, "remove", i)); i++) {
         const char *path = json_object_get_string(item);
@@ -217,7 +218,7 @@ static sl_status take_stock(verifier *self, sl_error *err)
             json_object_object_add(self->ids, ids.items[i], NULL);
     SL_TRY(sl_history_end(self->storage, &self->commits, err));
     SL_TRY(sl_add_paths_in_flight(self->storage, self->in_flight, err));
-    return sl_table_files_list(self->storage, "", &self->arena, &self->files, err);
+    return sl_table_files_list(self->storage, self->folder, &self->arena, &self->files, err);
 }
 
 static sl_status verify(verifier *self, bool allow_unlogged, sl_error *err)
@@ -272,6 +273,7 @@ sl_status sl_verify(sl_storage *storage, const sl_maintenance_request *request, 
                                      &self.writers};
     for (size_t i = 0; i < SL_COUNT(objects); i++)
         *objects[i] = json_object_new_object();
+    self.folder = request->partition ? sl_arena_printf(&self.arena, "%s/", request->partition) : "";
     sl_status status = verify(&self, request->allow_unlogged, err);
     if (status == SL_OK)
         conclude(&self, zone, report, summary);

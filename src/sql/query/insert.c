@@ -1,7 +1,9 @@
+#include "base/sha256.h"
 #include "sql/query/delivery.h"
 #include "sql/query/load.h"
 #include "sql/query/staging.h"
 #include "table/commit_log.h"
+#include "table/rerun.h"
 
 /* Whose run ids these are, in the commit log. */
 #define WRITER "sql"
@@ -23,18 +25,35 @@ static void inserting_free(inserting *self)
     sl_arena_free(&self->arena);
 }
 
-static sl_status begin_commit(inserting *self, bool *committed_before, sl_error *err)
+static const char *digest_of(inserting *self)
 {
-    const char *run_id = self->session->run_id;
-    const sl_commit_spec spec = {
+    SL_AUTO(sl_buffer_free) sl_buffer text = {0};
+    sl_buffer_printf(&text, "%s %s ", self->insert->overwrite ? "OVERWRITE" : "INTO",
+                     self->session->database);
+    sql_spell_insert(self->insert, &text);
+    return sl_sha256_hex(&self->arena, sl_buffer_bytes(&text));
+}
+
+static sl_commit_spec spec_of(inserting *self)
+{
+    const sql_session *session = self->session;
+    const char *run_id = session->run_id;
+    return (sl_commit_spec){
         .writer = WRITER,
         .mode = self->insert->overwrite ? SL_COMMIT_REPLACE : SL_COMMIT_APPEND,
         .run_id =
             run_id ? sl_arena_printf(&self->arena, "%s#%d", run_id, self->insert->number) : NULL,
         .content_id = self->staging.content_id,
+        .digest = run_id && !session->trusts_run_id ? digest_of(self) : NULL,
+        .staged = self->staging.windows,
+        .rerun_before = session->rerun_before,
     };
+}
+
+static sl_status begin_commit(inserting *self, bool *committed_before, sl_error *err)
+{
     SL_TRY(sql_delivery_connect(&self->delivery, err));
-    return sql_delivery_begin(&self->delivery, spec, committed_before, err);
+    return sql_delivery_begin(&self->delivery, spec_of(self), committed_before, err);
 }
 
 static sl_status stage(inserting *self, sql_insert_result *result, sl_error *err)
@@ -69,15 +88,20 @@ static sl_status write_and_commit(inserting *self, sql_insert_result *result, sl
     return SL_OK;
 }
 
+static sl_consumer consumer_of(const inserting *self)
+{
+    return (sl_consumer){self->delivery.target.table.entry.location, !self->insert->overwrite};
+}
+
 static sl_status sign_for_windows(inserting *self, bool committed_before, sl_error *err)
 {
     /* A repeated run id says nothing of the windows that are staged now. */
-    bool taken = !committed_before;
-    if (!taken && self->staging.content_id)
-        SL_TRY(sl_commit_log_has_run_id(self->delivery.storage, WRITER, self->staging.content_id,
-                                        &taken, err));
-    const char *consumer = self->delivery.target.table.entry.location;
-    return taken ? sql_staging_tell(&self->staging, consumer, true, err) : SL_OK;
+    SL_AUTO(sl_record_free) json_object *content = NULL;
+    if (committed_before && self->staging.content_id)
+        SL_TRY(sl_commit_log_find_id(self->delivery.storage, WRITER, self->staging.content_id,
+                                     &content, err));
+    const bool taken = !committed_before || content;
+    return taken ? sql_staging_tell(&self->staging, consumer_of(self), true, err) : SL_OK;
 }
 
 sl_status sql_run_insert(sql_session *session, const sql_insert *insert, sql_insert_result *result,
@@ -89,13 +113,24 @@ sl_status sql_run_insert(sql_session *session, const sql_insert *insert, sql_ins
     SL_TRY(sql_delivery_plan(&self.delivery, session, insert, err));
     SL_TRY(sql_reading_open(&self.reading, session, &insert->query, err));
     SL_TRY(sql_staging_open(&self.staging, &self.reading, insert, &self.arena, err));
-    /* Only a scheduled INSERT makes jobs wait: one typed once would hold them up for ever. */
+    /* A scheduled INSERT makes jobs wait at once: one typed once would hold them up for ever. */
     if (session->run_id)
-        SL_TRY(sql_staging_tell(&self.staging, table->entry.location, false, err));
+        SL_TRY(sql_staging_tell(&self.staging, consumer_of(&self), false, err));
     SL_TRY_IN(begin_commit(&self, &result->committed_before, err), err, "table %s", table->name);
     if (!result->committed_before)
         SL_TRY(write_and_commit(&self, result, err));
     SL_TRY_IN(sign_for_windows(&self, result->committed_before, err), err,
               "the rows are committed, but repeat the INSERT so that its source may be replaced");
     return sql_delivery_register(&self.delivery, err);
+}
+
+sl_status sql_check_rerun(sql_session *session, const sql_insert *insert, sl_error *err)
+{
+    SL_AUTO(inserting_free) inserting self = {.session = session, .insert = insert};
+    SL_TRY(sql_delivery_plan(&self.delivery, session, insert, err));
+    SL_TRY(sql_delivery_connect(&self.delivery, err));
+    SL_TRY(sl_commit_recover(self.delivery.storage, err));
+    SL_AUTO(sl_rerun_free)
+    sl_rerun rerun = {.storage = self.delivery.storage, .spec = spec_of(&self)};
+    return sl_rerun_open(&rerun, err);
 }

@@ -8,8 +8,23 @@ static void append_word(sl_buffer *text, const char *word)
     sl_buffer_append(text, word ? word : "", word ? strlen(word) + 1 : 1);
 }
 
-static const char *identify(const sql_staging *staging, const sql_insert *insert,
-                            const char *run_id, sl_arena *arena)
+void sql_spell_insert(const sql_insert *insert, sl_buffer *text)
+{
+    for (size_t i = 0; i < insert->partition.count; i++)
+        append_word(text, insert->partition.items[i].value);
+    for (size_t i = 0; i < insert->columns.count; i++)
+        append_word(text, insert->columns.items[i]);
+    sql_lexer lexer = {.rest = insert->query.text};
+    sql_token token;
+    sl_error ignored;
+    while (sql_next_token(&lexer, &token, &ignored) == SL_OK && token.kind != SQL_END) {
+        sl_buffer_append(text, token.text.data, token.text.size);
+        append_word(text, NULL);
+    }
+}
+
+static void identify(sql_staging *staging, const sql_insert *insert, const char *run_id,
+                     sl_arena *arena)
 {
     SL_AUTO(sl_buffer_free) sl_buffer text = {0};
     for (size_t i = 0; i < staging->count; i++)
@@ -17,20 +32,12 @@ static const char *identify(const sql_staging *staging, const sql_insert *insert
             append_word(&text, staging->sources[i].window.run);
     /* An OVERWRITE may be repeated at will, so only its run id holds it back. */
     if (text.size == 0 || (insert->overwrite && !run_id))
-        return NULL;
+        return;
+    staging->windows = sl_sha256_hex(arena, sl_buffer_bytes(&text));
     append_word(&text, insert->overwrite ? run_id : NULL);
-    for (size_t i = 0; i < insert->partition.count; i++)
-        append_word(&text, insert->partition.items[i].value);
-    for (size_t i = 0; i < insert->columns.count; i++)
-        append_word(&text, insert->columns.items[i]);
-    sql_lexer lexer = {.rest = insert->query.text};
-    sql_token token;
-    sl_error ignored;
-    while (sql_next_token(&lexer, &token, &ignored) == SL_OK && token.kind != SQL_END) {
-        sl_buffer_append(&text, token.text.data, token.text.size);
-        append_word(&text, NULL);
-    }
-    return sl_arena_printf(arena, "window:%s", sl_sha256_hex(arena, sl_buffer_bytes(&text)));
+    sql_spell_insert(insert, &text);
+    staging->content_id =
+        sl_arena_printf(arena, "window:%s", sl_sha256_hex(arena, sl_buffer_bytes(&text)));
 }
 
 sl_status sql_staging_open(sql_staging *staging, const sql_reading *reading,
@@ -50,7 +57,7 @@ sl_status sql_staging_open(sql_staging *staging, const sql_reading *reading,
         SL_TRY_IN(sl_handover_find(source->storage, arena, &source->window, err), err, "table %s",
                   table->name);
     }
-    staging->content_id = identify(staging, insert, reading->session->run_id, arena);
+    identify(staging, insert, reading->session->run_id, arena);
     return SL_OK;
 }
 
@@ -70,12 +77,12 @@ sl_status sql_staging_check_unchanged(const sql_staging *staging, sl_error *err)
     return SL_OK;
 }
 
-sl_status sql_staging_tell(const sql_staging *staging, const char *consumer, bool taken,
+sl_status sql_staging_tell(const sql_staging *staging, sl_consumer consumer, bool taken,
                            sl_error *err)
 {
     for (size_t i = 0; i < staging->count; i++) {
         const sql_staged_source *source = &staging->sources[i];
-        if (source->window.run)
+        if (source->window.sequence > 0)
             SL_TRY(sl_handover_receive(source->storage, consumer,
                                        taken ? source->window.sequence : 0, err));
     }

@@ -13,6 +13,7 @@
 #include "sql/shell/output.h"
 #include "sql/shell/script.h"
 #include "sql/shell/scripts.h"
+#include "table/rerun.h"
 
 #define DEFAULT_ZONE "GMT+8"
 
@@ -76,6 +77,16 @@ static sl_status run_insert(sl_sql_shell *shell, sql_insert insert, sl_error *er
     return SL_OK;
 }
 
+static sl_status review(sl_sql_shell *shell, const sql_statement *statement, sl_error *err)
+{
+    SL_TRY(sql_review_statement(&shell->review, &shell->session, statement, err));
+    if (statement->kind != SQL_INSERT || !shell->session.rerun_before)
+        return SL_OK;
+    sql_insert insert = statement->insert;
+    insert.number = ++shell->inserts_begun;
+    return sql_check_rerun(&shell->session, &insert, err);
+}
+
 /* A definition is printed with no frame, so that it can be copied. */
 static sl_status show(const sql_ddl *ddl, sql_output *output, sl_error *err)
 {
@@ -94,7 +105,7 @@ static sl_status execute(sl_sql_shell *shell, const sql_ddl *ddl, sql_output *ou
 {
     const sql_statement *statement = ddl->statement;
     if (shell->trial && (statement->kind == SQL_QUERY || statement->kind == SQL_INSERT))
-        return sql_review_statement(&shell->review, ddl->session, statement, err);
+        return review(shell, statement, err);
     switch (statement->kind) {
     case SQL_QUERY:
         return sql_run_query(ddl->session, &statement->insert.query, sql_output_sink(output), err);
@@ -211,7 +222,12 @@ static void close_shell(sl_sql_shell *shell)
 static sl_status start_session(sl_sql_shell *shell, const sl_sql_request *request, sl_error *err)
 {
     sql_session *session = &shell->session;
-    *session = (sql_session){.database = "default", .run_id = request->run_id};
+    sl_commit_spec run = {0};
+    sl_rerun_read_request(&shell->arena, request->run_id, &run);
+    *session = (sql_session){.database = "default",
+                             .run_id = run.run_id,
+                             .trusts_run_id = request->trusts_run_id,
+                             .rerun_before = run.rerun_before};
     SL_TRY_IN(sl_zone_load(&shell->arena, request->time_zone ? request->time_zone : DEFAULT_ZONE,
                            &session->rules.zone, err),
               err, "--time-zone");
@@ -226,6 +242,8 @@ static sl_status open_shell(const sl_sql_request *request, sl_sql_shell **opened
     sl_sql_shell *shell = sl_alloc(1, sizeof *shell);
     const sl_buffer *definitions = &request->variables->definitions;
     sl_buffer_append(&shell->variables.definitions, definitions->data, definitions->size);
+    shell->variables.render_window = request->variables->render_window;
+    shell->variables.time_zone = request->time_zone;
     shell->format = request->format;
     shell->trial = request->trial;
     const sl_status status = start_session(shell, request, err);
