@@ -1,6 +1,7 @@
 """HBase's plugins as the pairs of name and keys that the `files` fixture runs."""
 
 STRICT = {"errorLimit": {"record": 0}}
+LENIENT = {"errorLimit": {"percentage": 1}}
 
 
 def reader(config, table, *columns, **keys):

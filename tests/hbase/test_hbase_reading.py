@@ -1,11 +1,13 @@
 """What the readers make of cells that HBase's Java client wrote."""
 
 import json
+from datetime import date
 
 import pytest
-from hbase_jobs import STRICT, fill, numbered, read, reader, span, table_reader, writer
+from hbase_jobs import LENIENT, STRICT, fill, numbered, read, reader, span, table_reader, writer
 
-from support.file_jobs import dead_letters
+from support.file_jobs import dead_letters, named
+from support.parquet import read_pyarrow
 from support.program import job
 
 ROWS = numbered(100)
@@ -71,7 +73,8 @@ def test_cells_that_are_not_of_their_type_are_dirty(files, hbase, table):
     cells = [("digits", "d:n", "123456789"), ("short", "d:n", "1"), ("text", "d:s", b"\xff")]
     cells += [("nan", "d:f", hbase.encode("double", "NaN")), ("good", "d:s", "x")]
     hbase.put(table, cells)
-    result = files.run(reader(hbase.config, table, "rowkey", "d:n long", "d:s", "d:f double")).ok()
+    source = reader(hbase.config, table, "rowkey", "d:n long", "d:s", "d:f double")
+    result = files.run(source, **LENIENT).ok()
     assert files.rows() == [["good", None, "x", None]]
     letters = dead_letters(result)
     assert [json.loads(letter["raw"])["rowkey"] for letter in letters] == [
@@ -197,3 +200,13 @@ def test_settings_come_from_the_site_file_and_a_dead_member_is_passed(
     (tmp_path / "hbase-site.xml").write_text(f"<configuration>{properties}</configuration>")
     monkeypatch.setenv("HBASE_CONF_DIR", str(tmp_path))
     assert sorted(read(files, reader({}, regions, "rowkey", "d:v"))) == ROWS
+
+
+def test_a_blank_cell_is_a_null_number_or_date(files, hbase):
+    table = hbase.create_table()
+    hbase.put(table, [("k", "d:blank", " \t"), ("k", "d:empty", ""), ("k", "d:at", "1000000000")])
+    seconds = {"name": "d:at", "unit": "seconds"}
+    source = reader(hbase.config, table, "d:blank", "d:empty", "d:blank date", seconds)
+    columns = named(a="bigint", b="decimal(9,2)", c="timestamp", d="date")
+    files.run(source, files.hive(fileType="parquet", column=columns)).ok()
+    assert read_pyarrow(files.out) == [{"a": None, "b": None, "c": None, "d": date(2001, 9, 9)}]

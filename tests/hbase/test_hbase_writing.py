@@ -5,7 +5,7 @@ import uuid
 import zlib
 
 import pytest
-from hbase_jobs import STRICT, fill, numbered, read, reader, span, stored, writer
+from hbase_jobs import LENIENT, STRICT, fill, numbered, read, reader, span, stored, writer
 
 from support.file_jobs import dead_letters
 from support.program import job
@@ -55,7 +55,7 @@ def test_typed_columns_become_text_and_times_become_milliseconds(files, hbase, t
 
 def test_encoding(files, hbase, table):
     source = texts(files, [["键", "城市"], ["emoji", "😀"]])
-    result = files.run(source, writer(hbase.config, table, "d:v", encoding="gbk")).ok()
+    result = files.run(source, writer(hbase.config, table, "d:v", encoding="gbk"), **LENIENT).ok()
     assert hbase.rows(table) == {hbase.encode("GBK", "键"): {b"d:v": hbase.encode("GBK", "城市")}}
     assert "cannot convert" in dead_letters(result)[0]["reason"]
 
@@ -65,7 +65,7 @@ def test_values_that_do_not_fit_are_dirty_once_and_never_wrap(files, hbase, tabl
     rows = [["a", "32768", "1"], ["b", "1", "2147483648"], ["c", "x", "1.5"], ["d", "1", "2"]]
     rows += [["", "1", "1"], [None, "1", "1"], ["k" * 32768, "1", "1"], ["k" * 32767, "1", "1"]]
     target = writer(hbase.config, table, "d:s short", "d:i int")
-    result = files.run(texts(files, rows), target, cap_mib=256).ok()
+    result = files.run(texts(files, rows), target, cap_mib=256, **LENIENT).ok()
     assert list(hbase.rows(table)) == [b"d", b"k" * 32767]
     assert (result.report["written"], result.report["dirty"]) == (2, 6)
     reasons = " ".join(letter["reason"] for letter in dead_letters(result))
@@ -76,7 +76,8 @@ def test_values_that_do_not_fit_are_dirty_once_and_never_wrap(files, hbase, tabl
 @pytest.mark.optimised
 def test_a_cell_past_the_limit_is_dirty(files, hbase, table):
     rows = [["big", "x" * (10 << 20)], ["fits", "x" * ((10 << 20) - 30)]]
-    result = files.run(texts(files, rows), writer(hbase.config, table, "d:v"), cap_mib=256).ok()
+    target = writer(hbase.config, table, "d:v")
+    result = files.run(texts(files, rows), target, cap_mib=256, **LENIENT).ok()
     assert "hbase.client.keyvalue.maxsize" in dead_letters(result)[0]["reason"]
     assert [cell.row for cell in hbase.scan(table)] == [b"fits"]
     hbase.drop(table)
@@ -119,6 +120,11 @@ def test_null_mode(files, hbase, table, mode, left, written):
     assert report["filtered"] == 2 - written
 
 
+def test_a_row_of_nulls_is_dirty_unless_the_job_names_a_null_mode(files, hbase, table):
+    source = texts(files, [["nothing", None, " "]])
+    files.run(source, writer(hbase.config, table, "d:a", "d:b long")).failed("nullMode")
+
+
 @pytest.mark.parametrize(
     ("kind", "value", "millis"),
     [
@@ -132,7 +138,8 @@ def test_null_mode(files, hbase, table, mode, left, written):
 def test_version_column(files, hbase, kind, value, millis):
     table = hbase.create_table()
     source = files.records([["k", "v", value], ["n", "v", None]], k="string", v="string", t=kind)
-    result = files.run(source, writer(hbase.config, table, "d:v", versionColumn={"index": 2})).ok()
+    target = writer(hbase.config, table, "d:v", versionColumn={"index": 2})
+    result = files.run(source, target, **LENIENT).ok()
     assert [(cell.row, cell.timestamp) for cell in hbase.scan(table)] == [(b"k", millis)]
     assert "versionColumn is NULL" in dead_letters(result)[0]["reason"]
 

@@ -10,7 +10,7 @@ from support.plugins import make
 
 COLUMNS = named(id="bigint", text="string")
 ALL = {"atomic": True, "remembersRuns": True}
-AS_IT_GOES = {"a failed run shows nothing", "a repeated run id adds nothing"}
+AS_IT_GOES = {"a failed run shows nothing"}
 IN_STAGES = "repeated tasks add no row"
 
 
@@ -58,7 +58,9 @@ def test_hive(kit, sql, request, metastore):
 def test_databases(kit, request, name):
     database = request.getfixturevalue(name)
     table = database.create_table("id bigint, text varchar(99)")
-    verdicts = kit.conformance(database.reader(table, splitPk="id"), database.writer(table))
+    verdicts = kit.conformance(
+        database.reader(table, splitPk="id"), database.writer(table), remembersRuns=True
+    )
     assert skipped(verdicts) == AS_IT_GOES | {IN_STAGES}
 
 
@@ -68,7 +70,9 @@ def test_hbase(kit, hbase):
     key = [{"index": 0, "type": "string"}]
     writer = place | {"rowkeyColumn": key, "column": [text | {"index": 1}]}
     reader = place | {"column": [{"name": "rowkey", "type": "string"}, text]}
-    verdicts = kit.conformance(("hbase11xreader", reader), ("hbase11xwriter", writer))
+    verdicts = kit.conformance(
+        ("hbase11xreader", reader), ("hbase11xwriter", writer), remembersRuns=True
+    )
     assert skipped(verdicts) == AS_IT_GOES
 
 
@@ -76,7 +80,7 @@ def test_kafka(kit, kafka):
     place = {"server": kafka.bootstrap, "topic": kafka.create_topic(3)}
     reader = place | {"column": ["id", "text"], "beginOffset": "seekToBeginning"}
     writer = place | {"writeMode": "json"}
-    verdicts = kit.conformance(("kafkareader", reader), ("kafkawriter", writer))
+    verdicts = kit.conformance(("kafkareader", reader), ("kafkawriter", writer), remembersRuns=True)
     assert skipped(verdicts) == AS_IT_GOES | {IN_STAGES}
 
 
@@ -97,8 +101,8 @@ def test_stream(kit, tmp_path):
     writer = {"path": str(tmp_path), "fileName": "rows"}
     reader = {"path": str(tmp_path / "rows"), "fieldDelimiter": "\t"}
     reader["csvReaderConfig"] = {"useTextQualifier": False}
-    verdicts = kit.conformance(("txtfilereader", reader), ("streamwriter", writer), atomic=True)
-    assert skipped(verdicts) == {"a repeated run id adds nothing", IN_STAGES}
+    verdicts = kit.conformance(("txtfilereader", reader), ("streamwriter", writer), **ALL)
+    assert skipped(verdicts) == {IN_STAGES}
 
 
 @pytest.mark.parametrize(

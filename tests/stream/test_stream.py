@@ -255,6 +255,29 @@ def test_a_file_is_replaced_only_by_a_run_that_succeeds(sluice, tmp_path):
     assert {path.name: path.read_text() for path in file.parent.iterdir()} == {"rows.txt": "new\n"}
 
 
+def test_a_run_id_counts_once_for_a_file(sluice, tmp_path):
+    place = {"path": str(tmp_path / "out"), "fileName": "rows"}
+    first, second = (stream([{"value": value}], writer=place) for value in "ab")
+    sluice.run(first, "--run-id", "1").ok()
+    sluice.run(second, "--run-id", "1").failed("another reader")
+    sluice.run(second, "--run-id", "2").ok()
+    assert sluice.run(first, "--run-id", "1").ok().report["status"] == "committedBefore"
+    assert (tmp_path / "out/rows").read_text() == "b\n"
+    assert {path.name for path in (tmp_path / "out").iterdir()} == {"rows", ".rows.sluice-runs"}
+
+
+def test_runs_with_ids_go_on_from_each_others_position(sluice, kafka, tmp_path):
+    topic = kafka.create_topic()
+    reader = {"server": kafka.bootstrap, "topic": topic, "column": ["id"]}
+    content = job("kafkareader", reader, "streamwriter", {"path": str(tmp_path), "fileName": "f"})
+    for number in (1, 2):
+        kafka.produce(topic, [{"id": number}])
+        sluice.run(content, "--run-id", number).ok()
+        assert (tmp_path / "f").read_text() == f"{number}\n"
+    sluice.run(content).ok()
+    assert (tmp_path / "f").read_text() == "1\n2\n"
+
+
 def test_a_folder_is_not_replaced_and_a_dry_run_touches_nothing(sluice, tmp_path):
     (tmp_path / "folder").mkdir()
     place = {"path": str(tmp_path), "fileName": "folder"}

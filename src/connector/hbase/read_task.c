@@ -88,13 +88,25 @@ static bool is_finite(hb_type type, sl_bytes cell)
     return type < HB_FLOAT || cell.size < 2 || (sl_load_big(cell.data, 2) & exponent) != exponent;
 }
 
-/* An empty cell is what nullMode empty leaves for NULL, unless it is text. */
+/* An empty cell is what nullMode empty leaves for NULL. */
+static bool is_null_cell(const hb_read_column *source, const sl_field *target, sl_bytes cell)
+{
+    if (source->declared.type <= SL_TYPE_BINARY && target->type <= SL_TYPE_BINARY)
+        return false;
+    const bool is_text = source->type == HB_STRING || source->type == HB_DATE;
+    if (!is_text)
+        return cell.size == 0;
+    size_t blanks = 0;
+    while (blanks < cell.size && (cell.data[blanks] == ' ' || cell.data[blanks] == '\t'))
+        blanks++;
+    return blanks == cell.size;
+}
+
 static sl_status append_cell(read_task *self, size_t index, sl_bytes cell, sl_error *err)
 {
     const hb_read_column *source = &self->job->columns[index];
     sl_text_target *target = &self->targets[index];
-    if (cell.size == 0 &&
-        (source->declared.type > SL_TYPE_BINARY || target->column->field->type > SL_TYPE_BINARY))
+    if (is_null_cell(source, target->column->field, cell))
         return sl_append_null(target->column, err);
     if (hb_type_is_binary(source->type)) {
         SL_TRY(hb_append_binary(target->column, hb_type_field(source->type).type, cell,

@@ -100,6 +100,15 @@ static const sl_option rows[] = {
     {.name = "createTable",
      SL_BOOL(hb_writer_options, create),
      .help = "Create a missing table, with the columns' families and a region for each salt."},
+    {.name = "rememberRuns",
+     SL_BOOL(hb_writer_options, remember_runs),
+     .fallback = "true",
+     .help = "Keep a run id and the source's position in the table sluice_commits. With false, a "
+             "repeated run puts its rows again."},
+    {.name = "jobName",
+     SL_STRING(hb_writer_options, job_name),
+     .fallback = "default",
+     .help = "Tells apart the run ids and positions of several jobs that write the same cells."},
 };
 static const sl_option_table option_table = SL_OPTION_TABLE(hb_writer_options, rows);
 
@@ -156,8 +165,7 @@ static sl_status configure(const sl_job_context *context, const void *given,
 
 static sl_status check_table(hb_write_job *job, sl_error *err)
 {
-    bool disabled = false;
-    const sl_status status = hb_table_find(job->cluster, job->table, &disabled, err);
+    const sl_status status = hb_table_find(job->cluster, job->table, &job->is_disabled, err);
     job->is_missing = status == SL_NOT_FOUND;
     if (job->is_missing && !job->options->create)
         return SL_FAIL(err, status, "%s; create it, or set createTable to true", err->message);
@@ -166,7 +174,7 @@ static sl_status check_table(hb_write_job *job, sl_error *err)
         return SL_OK;
     }
     /* A run that was killed while it truncated leaves the table disabled. */
-    if (status == SL_OK && disabled && job->options->truncate)
+    if (status == SL_OK && job->is_disabled && job->options->truncate)
         return SL_OK;
     return status == SL_OK ? hb_table_check(job->cluster, job->table, job->cells, err) : status;
 }
@@ -179,11 +187,12 @@ static sl_status find_table(void *configured, sl_error *err)
     return SL_OK;
 }
 
-/* A put that is repeated overwrites itself, so there is no history to keep. */
 static sl_status prepare(void *configured, sl_history *history, sl_error *err)
 {
     hb_write_job *job = configured;
     history->replaces_by_key = job->options->mode == NORMAL;
+    if (job->options->remember_runs)
+        SL_TRY(hb_history_read(job, history, err));
     return job->options->mode == CHANGES && !job->is_missing ? hb_truncates_load(job, err) : SL_OK;
 }
 
@@ -203,6 +212,8 @@ static sl_status start(void *configured, size_t split_count, sl_error *err)
 {
     (void)split_count;
     const hb_write_job *job = configured;
+    if (job->options->remember_runs)
+        SL_TRY(hb_history_start(job, err));
     if (!job->is_missing && !job->options->truncate)
         return SL_OK;
     SL_TRY_IN(job->is_missing ? create_table(job, err)
@@ -217,9 +228,13 @@ static sl_status start(void *configured, size_t split_count, sl_error *err)
 static sl_status commit(void *configured, sl_strings receipts, const char *position,
                         sl_outcome *outcome, sl_error *err)
 {
-    (void)position, (void)outcome;
+    (void)outcome;
     const hb_write_job *job = configured;
-    return job->options->mode == CHANGES ? hb_truncates_apply(job, receipts, err) : SL_OK;
+    if (job->options->mode == CHANGES)
+        SL_TRY(hb_truncates_apply(job, receipts, err));
+    if (job->options->remember_runs)
+        SL_TRY_IN(hb_history_commit(job, position, err), err, "table %s", job->history.table);
+    return SL_OK;
 }
 
 /* A task that runs twice puts the same cells twice, so the stages have nothing to share. */
@@ -231,8 +246,12 @@ static void share(void *configured, sl_buffer *state)
 
 static sl_status join(void *configured, const char *state, bool *committed_before, sl_error *err)
 {
-    (void)configured, (void)state, (void)err;
-    *committed_before = false;
+    (void)state;
+    hb_write_job *job = configured;
+    sl_history history = {0};
+    if (job->options->remember_runs && job->context->stage == SL_COMMIT_STAGE)
+        SL_TRY(hb_history_read(job, &history, err));
+    *committed_before = history.committed_before;
     return SL_OK;
 }
 
@@ -240,6 +259,7 @@ static void end_job(void *configured)
 {
     const hb_write_job *job = configured;
     json_object_put(job->truncates);
+    json_object_put(job->history.last);
     hb_cluster_close(job->cluster);
 }
 

@@ -5,6 +5,7 @@
 #include <json-c/json.h>
 
 #include "connector/hbase/client/mutator.h"
+#include "connector/hbase/history.h"
 #include "connector/hbase/options.h"
 
 typedef struct hb_value_entry {
@@ -15,11 +16,11 @@ typedef struct hb_value_entry {
 
 typedef struct hb_writer_options {
     hb_options shared;
-    const char *table, *separator, *family, *change_family;
+    const char *table, *separator, *family, *change_family, *job_name;
     sl_objects key, columns, version;
     int mode, null_mode, wal;
     int64_t buffer_bytes;
-    bool truncate, create;
+    bool truncate, create, remember_runs;
 } hb_writer_options;
 
 /* A part of the row key, a cell or the version. */
@@ -48,7 +49,8 @@ typedef struct hb_write_job {
     int64_t salt_buckets; /* 0 for no salt. */
     size_t batch_bytes;
     hb_durability durability;
-    bool writes_nulls, is_missing;
+    bool writes_nulls, is_missing, is_disabled;
+    hb_history history;
     /* Only for changes, which have no `values`. */
     sl_bytes family, change_family;
     json_object *truncates; /* By the start of their keys, those of earlier runs; or NULL. */

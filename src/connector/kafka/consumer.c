@@ -3,7 +3,6 @@
 #include "consumer.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "properties.h"
@@ -63,13 +62,6 @@ struct sl_kafka_consumer {
     int64_t waited_millis, remaining_at_wait, fetches_at_wait;
 };
 
-static sl_status set_number(rd_kafka_conf_t *conf, const char *key, int64_t value, sl_error *err)
-{
-    char text[24];
-    snprintf(text, sizeof text, "%" PRId64, value);
-    return sl_kafka_set(conf, key, text, err);
-}
-
 static sl_status tune(rd_kafka_conf_t *conf, const sl_kafka_request *request, fetch_sizes sizes,
                       sl_error *err)
 {
@@ -86,10 +78,11 @@ static sl_status tune(rd_kafka_conf_t *conf, const sl_kafka_request *request, fe
                         request->read_committed ? "read_committed" : "read_uncommitted", err));
     const int64_t reply = SL_MIN(sizes.reply, request->max_fetch_bytes);
     const int64_t partition = SL_MIN(sizes.partition, request->max_partition_fetch_bytes);
-    SL_TRY(set_number(conf, "fetch.max.bytes", SL_MAX(reply, SL_KIB), err));
-    SL_TRY(set_number(conf, "max.partition.fetch.bytes", SL_MAX(partition, SL_KIB), err));
-    SL_TRY(set_number(conf, "queued.max.messages.kbytes", sizes.queued / SL_KIB, err));
-    return set_number(conf, "queued.min.messages", sizes.queued / MESSAGE_OVERHEAD_BYTES, err);
+    SL_TRY(sl_kafka_set_number(conf, "fetch.max.bytes", SL_MAX(reply, SL_KIB), err));
+    SL_TRY(sl_kafka_set_number(conf, "max.partition.fetch.bytes", SL_MAX(partition, SL_KIB), err));
+    SL_TRY(sl_kafka_set_number(conf, "queued.max.messages.kbytes", sizes.queued / SL_KIB, err));
+    return sl_kafka_set_number(conf, "queued.min.messages", sizes.queued / MESSAGE_OVERHEAD_BYTES,
+                               err);
 }
 
 /* Ranges are sorted by leader, so this keeps at most two brokers busy. */

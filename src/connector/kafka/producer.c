@@ -35,8 +35,11 @@ static const char *way_out(rd_kafka_resp_err_t code)
                "false";
     case RD_KAFKA_RESP_ERR__FENCED:
     case RD_KAFKA_RESP_ERR_INVALID_PRODUCER_EPOCH:
-        return "; another run has this transactional.id, or this one outlasted "
-               "transaction.timeout.ms, which the brokers' transaction.max.timeout.ms limits";
+        return "; another run has this transactional.id, which goes by jobName, or this one "
+               "outlasted transaction.timeout.ms, which the brokers' transaction.max.timeout.ms "
+               "limits";
+    case RD_KAFKA_RESP_ERR_INVALID_TRANSACTION_TIMEOUT:
+        return "; lower the property transaction.timeout.ms";
     default:
         return "";
     }
@@ -101,8 +104,9 @@ sl_status sl_kafka_producer_open(sl_kafka_producer *producer, const rd_kafka_con
         return SL_CONFIG;
     }
     SL_TRY(sl_kafka_client_open(&producer->client, RD_KAFKA_PRODUCER, own, err));
-    if (settings->transactional)
-        SL_TRY_IN(init_transactions(producer, err), err, "taking over the transactional.id");
+    if (settings->transactional_id)
+        SL_TRY_IN(init_transactions(producer, err), err, "taking over the transactional.id %s",
+                  settings->transactional_id);
     return SL_OK;
 }
 
@@ -113,7 +117,7 @@ sl_status sl_kafka_producer_begin(sl_kafka_producer *producer, const char *topic
     producer->topic = rd_kafka_topic_new(producer->client.handle, topic, NULL);
     if (!producer->topic)
         return SL_FAIL(err, SL_CONFIG, "%s", rd_kafka_err2str(rd_kafka_last_error()));
-    if (!producer->settings->transactional)
+    if (!producer->settings->transactional_id)
         return SL_OK;
     SL_TRY(status_of(rd_kafka_begin_transaction(producer->client.handle), err));
     producer->in_transaction = true;

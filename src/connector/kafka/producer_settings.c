@@ -94,10 +94,6 @@ sl_status sl_kafka_producer_settings_parse(sl_arena *arena, const sl_kafka_write
 {
     SL_TRY(check_classes(options, java, err));
     warn_of_weak_acks(text_or(java, "acks", options->acks));
-    const char *transaction = sl_kafka_property(java, "transactional.id");
-    if (!transaction && options->encoder >= 0)
-        transaction =
-            sl_arena_printf(arena, "sluice-%s-%s", options->address.topic, options->job_name);
     const char *idempotent = text_or(java, "enable.idempotence", "true");
     int64_t batch_bytes = SL_MAX(options->batch_bytes, LEAST_BATCH_BYTES);
     int64_t queue_bytes = LEAST_QUEUE_BYTES;
@@ -113,8 +109,6 @@ sl_status sl_kafka_producer_settings_parse(sl_arena *arena, const sl_kafka_write
     SL_TRY(read_number(java, "max.request.size", &message_bytes, err));
     SL_TRY(read_number(java, "delivery.timeout.ms", &patience, err));
     SL_TRY(read_number(java, "transaction.timeout.ms", &transaction_millis, err));
-    /* To librdkafka, 0 means for ever. */
-    patience = SL_MAX(transaction ? SL_MIN(patience, transaction_millis) : patience, 1000);
 
     const sl_property native[] = {
         {"acks", "all"},
@@ -128,16 +122,15 @@ sl_status sl_kafka_producer_settings_parse(sl_arena *arena, const sl_kafka_write
         {"message.max.bytes", digits(arena, message_bytes)},
         {"queue.buffering.max.kbytes",
          digits(arena, SL_MAX(queue_bytes, 2 * message_bytes) / SL_KIB)},
-        {"delivery.timeout.ms", digits(arena, patience)},
         {"transaction.timeout.ms", digits(arena, transaction_millis)},
-        {"transactional.id", transaction},
     };
     *settings = (sl_kafka_producer_settings){
         .native = {sl_arena_copy(arena, (sl_bytes){(const char *)native, sizeof native}),
                    SL_COUNT(native)},
-        .transactional = transaction != NULL,
+        .transactional_id = sl_kafka_property(java, "transactional.id"),
         .max_message_bytes = message_bytes,
-        .patience_millis = patience,
+        .patience_millis = SL_MAX(patience, 1000), /* To librdkafka, 0 means for ever. */
+        .transaction_millis = transaction_millis,
     };
     rd_kafka_conf_t *trial = rd_kafka_conf_new();
     const sl_status status = sl_kafka_producer_settings_apply(settings, trial, err);
@@ -150,8 +143,12 @@ sl_status sl_kafka_producer_settings_apply(const sl_kafka_producer_settings *set
 {
     for (size_t i = 0; i < settings->native.count; i++) {
         const sl_property property = settings->native.items[i];
-        if (property.value)
-            SL_TRY(sl_kafka_set(conf, property.key, property.value, err));
+        SL_TRY(sl_kafka_set(conf, property.key, property.value, err));
     }
-    return SL_OK;
+    int64_t patience = settings->patience_millis;
+    if (settings->transactional_id) {
+        patience = SL_MIN(patience, settings->transaction_millis);
+        SL_TRY(sl_kafka_set(conf, "transactional.id", settings->transactional_id, err));
+    }
+    return sl_kafka_set_number(conf, "delivery.timeout.ms", patience, err);
 }

@@ -7,9 +7,9 @@
 #include "writer_options.h"
 
 typedef struct sl_kafka_producer_settings {
-    sl_properties native; /* To set on top of what sl_kafka_translate gives. */
-    bool transactional;
-    int64_t max_message_bytes, patience_millis;
+    sl_properties native;         /* To set on top of what sl_kafka_translate gives. */
+    const char *transactional_id; /* NULL for none. It may be set until a producer opens. */
+    int64_t max_message_bytes, patience_millis, transaction_millis;
 } sl_kafka_producer_settings;
 
 /* For sl_kafka_translate's `own`. */

@@ -1,7 +1,9 @@
 #include "properties.h"
 
 #include <fnmatch.h>
+#include <inttypes.h>
 #include <openssl/ssl.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "sluice/log.h"
@@ -118,6 +120,13 @@ sl_status sl_kafka_set(rd_kafka_conf_t *conf, const char *key, const char *value
     const rd_kafka_conf_res_t result =
         rd_kafka_conf_set(conf, key, value, err->message, sizeof err->message);
     return result == RD_KAFKA_CONF_OK ? SL_OK : SL_CONFIG;
+}
+
+sl_status sl_kafka_set_number(rd_kafka_conf_t *conf, const char *key, int64_t value, sl_error *err)
+{
+    char text[24];
+    snprintf(text, sizeof text, "%" PRId64, value);
+    return sl_kafka_set(conf, key, text, err);
 }
 
 const char *sl_kafka_property(sl_properties java, const char *key)

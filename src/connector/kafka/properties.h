@@ -17,6 +17,7 @@ sl_status sl_kafka_add_credentials(sl_arena *arena, sl_properties java, rd_kafka
                                    sl_error *err);
 
 sl_status sl_kafka_set(rd_kafka_conf_t *conf, const char *key, const char *value, sl_error *err);
+sl_status sl_kafka_set_number(rd_kafka_conf_t *conf, const char *key, int64_t value, sl_error *err);
 
 /* NULL if absent or empty, which is how job templates leave a property out. */
 const char *sl_kafka_property(sl_properties java, const char *key);

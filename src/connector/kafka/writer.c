@@ -6,9 +6,8 @@
 #include "admin.h"
 #include "encoder.h"
 #include "format/changes/canal.h"
+#include "history.h"
 #include "module.h"
-#include "plugin/json_value.h"
-#include "position_topic.h"
 #include "properties.h"
 #include "sluice/log.h"
 #include "sluice/render.h"
@@ -23,9 +22,10 @@ typedef struct writer_job {
     sl_kafka_client admin;
     sl_kafka_topic topic;
     sl_kafka_producer *producer;
-    sl_kafka_lane *lanes;     /* By channel. */
-    sl_kafka_topic positions; /* It has a name only if changes are written. */
-    const char *position_key;
+    sl_kafka_lane *lanes; /* By channel. */
+    sl_kafka_history history;
+    bool sends_changes;
+    bool is_recorded; /* From the start on. */
 } writer_job;
 
 typedef struct writer_task {
@@ -44,11 +44,12 @@ static void end_job(void *configured)
 {
     writer_job *job = configured;
     sl_kafka_producer_close(job->producer);
+    sl_kafka_history_free(&job->history);
     sl_kafka_client_close(&job->admin);
     rd_kafka_conf_destroy(job->conf);
 }
 
-static sl_status expect_changes(writer_job *job, const sl_field *offered, sl_error *err)
+static sl_status expect_changes(const writer_job *job, const sl_field *offered, sl_error *err)
 {
     const sl_kafka_writer_options *options = job->options;
     if (options->columns.count > 0 || options->key_index != SL_INT_UNSET ||
@@ -57,12 +58,8 @@ static sl_status expect_changes(writer_job *job, const sl_field *offered, sl_err
         return SL_FAIL(
             err, SL_CONFIG,
             "it makes the key and the value; leave out column, writeMode and the indexes");
-    job->positions.name =
-        sl_kafka_given(options->position_topic)
-            ? options->position_topic
-            : sl_arena_printf(job->context->arena, "%s-position", job->address.topic);
-    job->position_key =
-        sl_arena_printf(job->context->arena, "%s/%s", job->address.topic, options->job_name);
+    if (!options->remember_runs)
+        return SL_FAIL(err, SL_CONFIG, "changes need their position; leave out rememberRuns");
     return sl_change_check_offer(offered, err);
 }
 
@@ -74,18 +71,20 @@ static sl_status configure(const sl_job_context *context, const void *given,
     writer_job *job = sl_arena_alloc(arena, 1, sizeof *job);
     job->context = context;
     job->options = given;
+    job->sends_changes = job->options->encoder >= 0;
+    job->history = (sl_kafka_history){context, job->options, .target = &job->topic};
     job->producer = sl_arena_alloc(arena, 1, sizeof *job->producer);
     job->lanes = sl_arena_alloc(arena, (size_t)context->channels, sizeof *job->lanes);
     SL_TRY(sl_kafka_address_parse(arena, &job->options->address, &job->address, err));
     SL_TRY(sl_kafka_layout_parse(context, job->options, &job->layout, err));
-    if (job->options->encoder >= 0)
+    if (job->sends_changes)
         SL_TRY_IN(expect_changes(job, offered, err), err, "encoder");
     else if (offered)
         SL_TRY(sl_kafka_layout_bind(&job->layout, offered, err));
     SL_TRY(sl_kafka_producer_settings_parse(arena, job->options, job->address.java, &job->settings,
                                             err));
     SL_TRY(sl_kafka_translate(&job->address, sl_kafka_producer_properties, &job->conf, err));
-    *schema = job->positions.name ? offered : job->layout.schema;
+    *schema = job->sends_changes ? offered : job->layout.schema;
     *configured = job;
     return SL_OK;
 }
@@ -133,46 +132,37 @@ static sl_status find_topic(void *configured, sl_error *err)
     return SL_OK;
 }
 
-/* Opening the producer has ended the transaction of any earlier run. */
-static sl_status read_position(writer_job *job, sl_history *history, sl_error *err)
-{
-    const char *name = job->positions.name;
-    job->positions = job->topic;
-    job->positions.name = name;
-    history->keeps_position = true;
-    const char *text = NULL;
-    SL_TRY_IN(sl_kafka_read_position(&job->positions, sl_bytes_of(job->position_key), &text, err),
-              err, "topic %s", name);
-    if (!text)
-        return SL_OK;
-    SL_AUTO(sl_value_release) json_object *record = json_tokener_parse(text);
-    const char *id = sl_value_get_text(record, "topicId");
-    if (job->topic.partition_count == 0 || (id && job->topic.id && strcmp(id, job->topic.id) != 0))
-        return SL_FAIL(err, SL_CONFIG,
-                       "the topic %s has been deleted since this job's last run, with any changes "
-                       "that were not yet applied; delete %s too, and begin with empty targets",
-                       job->topic.name, name);
-    history->last_position =
-        sl_arena_copy(job->context->arena,
-                      sl_bytes_of(sl_value_json(json_object_object_get(record, "position"))));
-    return SL_OK;
-}
-
 static sl_status prepare(void *configured, sl_history *history, sl_error *err)
 {
     writer_job *job = configured;
-    history->replaces_by_key = job->layout.key.count > 0 || job->options->encoder >= 0;
-    if (job->context->run_id && !job->positions.name)
-        sl_log(SL_LOG_WARN, "kafkawriter: a topic keeps no record of runs, so a run that is "
-                            "repeated under the same id sends its rows again");
+    history->replaces_by_key = job->layout.key.count > 0 || job->sends_changes;
+    return job->options->remember_runs ? sl_kafka_history_read(&job->history, history, err) : SL_OK;
+}
+
+static sl_status open_producer(writer_job *job, sl_error *err)
+{
+    if (job->is_recorded && !job->settings.transactional_id)
+        job->settings.transactional_id = sl_kafka_history_transactional_id(&job->history);
     TRY_ON_TOPIC(sl_kafka_producer_open(job->producer, job->conf, &job->settings, err), job, err);
-    return job->positions.name ? read_position(job, history, err) : SL_OK;
+    if (!job->is_recorded)
+        return SL_OK;
+    return sl_kafka_history_confirm(&job->history, or_default(job->options->new_replicas), err);
 }
 
 static sl_status start(void *configured, size_t split_count, sl_error *err)
 {
     (void)split_count;
     writer_job *job = configured;
+    job->is_recorded =
+        job->options->remember_runs && (job->context->run_id || job->context->position);
+    const sl_status status = open_producer(job, err);
+    if (status != SL_OK && status != SL_EXISTS && job->is_recorded && !job->sends_changes)
+        sl_error_set(err,
+                     "%s. A run with an id or a position needs a transaction and the position "
+                     "topic; without them, set \"rememberRuns\": false, with which a repeated run "
+                     "sends its rows again",
+                     err->message);
+    SL_TRY(status);
     if (job->topic.partition_count == 0) {
         TRY_ON_TOPIC(sl_kafka_create_topic(&job->topic, or_default(job->options->new_partitions),
                                            or_default(job->options->new_replicas), err),
@@ -180,10 +170,6 @@ static sl_status start(void *configured, size_t split_count, sl_error *err)
         sl_log(SL_LOG_INFO, "created topic %s, partitions %d", job->topic.name,
                job->topic.partition_count);
     }
-    if (job->positions.name && job->positions.partition_count == 0)
-        SL_TRY_IN(
-            sl_kafka_create_topic(&job->positions, 1, or_default(job->options->new_replicas), err),
-            err, "topic %s", job->positions.name);
     sl_kafka_client_close(&job->admin);
     TRY_ON_TOPIC(
         sl_kafka_producer_begin(job->producer, job->topic.name, job->topic.only_partition, err),
@@ -236,9 +222,9 @@ static sl_status write_batch(void *opened, const sl_batch *batch, sl_error *err)
 {
     writer_task *task = opened;
     const writer_job *job = task->job;
-    for (size_t row = 0; job->positions.name && row < batch->length; row++)
+    for (size_t row = 0; job->sends_changes && row < batch->length; row++)
         TRY_ON_TOPIC(send_change(task, batch, row, err), job, err);
-    for (size_t row = 0; !job->positions.name && row < batch->length; row++, task->rows++) {
+    for (size_t row = 0; !job->sends_changes && row < batch->length; row++, task->rows++) {
         sl_kafka_message message;
         sl_status status = sl_kafka_encode(&task->encoder, batch, row, &message, err);
         if (status == SL_OK)
@@ -276,19 +262,10 @@ static void close_task(void *opened)
 static sl_status commit(void *configured, sl_strings receipts, const char *position,
                         sl_outcome *outcome, sl_error *err)
 {
-    (void)receipts, (void)outcome;
+    (void)receipts, (void)position, (void)outcome;
     const writer_job *job = configured;
-    if (position && job->positions.name) {
-        SL_AUTO(sl_value_release) json_object *record = json_object_new_object();
-        if (job->topic.id)
-            sl_value_set_text(record, "topicId", job->topic.id);
-        json_object_object_add(record, "position", json_tokener_parse(position));
-        const sl_kafka_message message = {sl_bytes_of(job->position_key),
-                                          .value = sl_bytes_of(sl_value_json(record))};
-        SL_TRY_IN(sl_kafka_producer_send_to(job->producer, job->lanes, job->positions.name,
-                                            &message, err),
-                  err, "topic %s", job->positions.name);
-    }
+    if (job->is_recorded)
+        SL_TRY(sl_kafka_history_send(&job->history, job->producer, job->lanes, err));
     TRY_ON_TOPIC(sl_kafka_producer_commit(job->producer, err), job, err);
     return SL_OK;
 }
@@ -301,11 +278,12 @@ static void abort_job(void *configured, sl_strings receipts)
     int64_t sent = 0;
     for (int i = 0; i < job->context->channels; i++)
         sent += job->lanes[i].sent;
-    if (sent > 0 && !job->settings.transactional)
+    if (sent > 0 && !job->settings.transactional_id)
         sl_log(SL_LOG_WARN,
                "up to %" PRId64 " messages of this run stay in topic %s, and a repeat sends them "
-               "again; the property transactional.id makes a run all or nothing",
-               sent, job->address.topic);
+               "again; %s makes a run all or nothing",
+               sent, job->address.topic,
+               job->options->remember_runs ? "--run-id" : "the property transactional.id");
 }
 
 const sl_writer sl_kafka_writer = {

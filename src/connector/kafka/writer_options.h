@@ -28,6 +28,7 @@ typedef struct sl_kafka_writer_options {
     int timestamp_unit;
     int encoder; /* -1 unless it writes changes. */
     const char *job_name, *position_topic;
+    bool remember_runs;
 } sl_kafka_writer_options;
 
 extern const sl_option_table sl_kafka_writer_option_table;

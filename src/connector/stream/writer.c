@@ -1,15 +1,13 @@
 /* streamwriter: rows as lines, on standard output, in one local file, or nowhere. */
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/text_file.h"
+#include "connector/stream/draft.h"
 #include "connector/stream/stream.h"
 #include "sluice/cancel.h"
 #include "sluice/log.h"
@@ -28,9 +26,9 @@ typedef struct writer_job {
     const sl_job_context *context;
     const writer_options *options;
     sl_bytes delimiter, ending;
-    /* Both are NULL without a file. The draft takes its place at the commit. */
-    const char *path, *draft_path;
-    int draft;
+    /* Both are NULL without a file. */
+    const char *path;
+    sl_stream_draft *draft;
 } writer_job;
 
 typedef struct writer_task {
@@ -106,13 +104,10 @@ static sl_status configure(const sl_job_context *context, const void *given,
     *job = (writer_job){.context = context,
                         .options = options,
                         .delimiter = delimiter,
-                        .ending = without_last_character(delimiter),
-                        .draft = -1};
+                        .ending = without_last_character(delimiter)};
     if (is_given(options->folder) && is_given(options->file_name)) {
         job->path = sl_arena_printf(context->arena, "%s/%s", options->folder, options->file_name);
-        const char *name = strrchr(job->path, '/') + 1;
-        job->draft_path = sl_arena_printf(context->arena, "%.*s.%s.sluice-draft",
-                                          (int)(name - job->path), job->path, name);
+        job->draft = sl_stream_draft_new(context, job->path);
     } else if (is_given(options->folder) || is_given(options->file_name)) {
         sl_log_ignored(SL_LOG_WARN,
                        "streamwriter: path or fileName has no effect without the other");
@@ -137,26 +132,10 @@ static sl_status connect_job(void *configured, sl_error *err)
     return SL_OK;
 }
 
-/* The draft has one name, so a killed run's is used again and its lock fences off a second run. */
 static sl_status prepare(void *configured, sl_history *history, sl_error *err)
 {
-    (void)history;
-    writer_job *job = configured;
-    if (!job->path)
-        return SL_OK;
-    sl_make_folders_for(job->draft_path);
-    job->draft =
-        open(job->draft_path, O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW | O_CLOEXEC, 0666);
-    if (job->draft < 0)
-        return SL_FAIL_ERRNO(err, SL_IO, "cannot create %s", job->draft_path);
-    struct stat opened;
-    struct stat named;
-    if (flock(job->draft, LOCK_EX | LOCK_NB) != 0 || fstat(job->draft, &opened) != 0 ||
-        stat(job->draft_path, &named) != 0 || opened.st_ino != named.st_ino)
-        return SL_FAIL(err, SL_EXISTS, "another run is writing %s", job->path);
-    if (ftruncate(job->draft, 0) != 0)
-        return SL_FAIL_ERRNO(err, SL_IO, "cannot empty %s", job->draft_path);
-    return SL_OK;
+    const writer_job *job = configured;
+    return job->draft ? sl_stream_draft_open(job->draft, history, err) : SL_OK;
 }
 
 static sl_status open_task(const void *configured, int channel, sl_collector *collector,
@@ -223,8 +202,8 @@ static sl_status send_lines(writer_task *task, sl_error *err)
     sl_status status = SL_OK;
     pthread_mutex_lock(&output_lock);
     for (size_t sent = 0; sent < task->lines.size && status == SL_OK;) {
-        const ssize_t size = write(job->path ? job->draft : STDOUT_FILENO, task->lines.data + sent,
-                                   task->lines.size - sent);
+        const ssize_t size = write(job->draft ? job->draft->file : STDOUT_FILENO,
+                                   task->lines.data + sent, task->lines.size - sent);
         if (size < 0)
             status = SL_FAIL_ERRNO(err, SL_IO, "cannot write to %s",
                                    job->path ? job->path : "standard output");
@@ -270,29 +249,24 @@ static void abort_job(void *configured, sl_strings receipts)
 {
     (void)receipts;
     const writer_job *job = configured;
-    if (job->path)
-        unlink(job->draft_path);
+    if (job->draft)
+        sl_stream_draft_discard(job->draft);
 }
 
 static sl_status commit(void *configured, sl_strings receipts, const char *position,
                         sl_outcome *outcome, sl_error *err)
 {
-    (void)position;
     const writer_job *job = configured;
     if (!job->path)
         return SL_OK;
-    if (fsync(job->draft) != 0 || rename(job->draft_path, job->path) != 0) {
-        sl_error_set_errno(err, "cannot publish %s", job->path);
-        abort_job(configured, receipts);
-        return SL_IO;
-    }
+    SL_TRY(sl_stream_draft_publish(job->draft, position, err));
     int64_t rows = 0;
     for (size_t i = 0; i < receipts.count; i++)
         rows += strtoll(receipts.items[i], NULL, 10);
     char *whole = realpath(job->path, NULL);
     sl_outcome_add_file(
         outcome, sl_arena_printf(job->context->arena, "file://%s", whole ? whole : job->path), rows,
-        lseek(job->draft, 0, SEEK_END));
+        lseek(job->draft->file, 0, SEEK_END));
     free(whole);
     return SL_OK;
 }
@@ -300,8 +274,8 @@ static sl_status commit(void *configured, sl_strings receipts, const char *posit
 static void end(void *configured)
 {
     const writer_job *job = configured;
-    if (job->draft >= 0)
-        close(job->draft);
+    if (job->draft)
+        sl_stream_draft_close(job->draft);
 }
 
 const sl_writer sl_stream_writer = {

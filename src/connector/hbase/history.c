@@ -1,0 +1,195 @@
+#include "connector/hbase/history.h"
+
+#include "base/sha256.h"
+#include "connector/hbase/client/admin.h"
+#include "connector/hbase/client/scanner.h"
+#include "connector/hbase/writer.h"
+#include "format/changes/run_record.h"
+#include "plugin/json_value.h"
+#include "sluice/cancel.h"
+#include "sluice/log.h"
+
+enum { CELLS_DIGEST_DIGITS = 8 };
+
+static const hb_column record_column = {{"c", 1}, {"record", 6}};
+static const hb_columns record_columns = {&record_column, 1};
+
+/* Jobs that write other cells of one table are other jobs, whatever their names. */
+static const char *digest_cells(const hb_write_job *job)
+{
+    SL_AUTO(sl_buffer_free) sl_buffer names = {0};
+    for (size_t i = 0; i < job->cells.count; i++) {
+        const hb_column cell = job->cells.items[i];
+        sl_buffer_append(&names, cell.family.data, cell.family.size);
+        sl_buffer_append_byte(&names, ':');
+        sl_buffer_append(&names, cell.qualifier.data, cell.qualifier.size);
+        sl_buffer_append_byte(&names, ':');
+    }
+    return sl_sha256_hex(job->context->arena, sl_buffer_bytes(&names));
+}
+
+static void name_table_and_keys(hb_write_job *job)
+{
+    sl_arena *arena = job->context->arena;
+    hb_history *self = &job->history;
+    const char *colon = strchr(job->table, ':');
+    const int namespace_size = colon ? (int)(colon - job->table) + 1 : 0;
+    self->table = sl_arena_printf(arena, "%.*ssluice_commits", namespace_size, job->table);
+    self->job_key = sl_arena_printf(arena, "%s/%s/%.*s", job->table, job->options->job_name,
+                                    CELLS_DIGEST_DIGITS, digest_cells(job));
+    if (job->context->run_id)
+        self->run_key = sl_arena_printf(arena, "%s#%s", self->job_key, job->context->run_id);
+}
+
+static sl_status get_record(const hb_write_job *job, const char *key, json_object **record,
+                            sl_error *err)
+{
+    const hb_scan scan = {
+        job->history.table, sl_bytes_of(key), {key, strlen(key) + 1}, .columns = record_columns};
+    SL_AUTO(hb_scanner_free) hb_scanner *scanner = hb_scanner_new(job->cluster, &scan);
+    hb_row row;
+    SL_TRY(hb_scanner_next(scanner, &row, err));
+    return row.count > 0 ? sl_run_record_parse(row.cells->value, record, err) : SL_OK;
+}
+
+/* An account need not have the right to read, so a failure means no. */
+static bool is_target_empty(const hb_write_job *job)
+{
+    const hb_scan scan = {job->table, .rows_per_fetch = 1};
+    SL_AUTO(hb_scanner_free) hb_scanner *scanner = hb_scanner_new(job->cluster, &scan);
+    hb_row row;
+    sl_error unused;
+    return hb_scanner_next(scanner, &row, &unused) == SL_OK && row.count == 0;
+}
+
+static bool says_rows(json_object *record)
+{
+    return json_object_get_boolean(json_object_object_get(record, "hasRows"));
+}
+
+static sl_status read_records(hb_write_job *job, json_object **of_run, sl_error *err)
+{
+    hb_history *self = &job->history;
+    bool disabled = false;
+    const sl_status status = hb_table_find(job->cluster, self->table, &disabled, err);
+    self->is_missing = status == SL_NOT_FOUND;
+    if (self->is_missing)
+        return SL_OK;
+    SL_TRY(status);
+    if (disabled)
+        return SL_FAIL(err, SL_CONFIG, "it is disabled");
+    SL_TRY(get_record(job, self->job_key, &self->last, err));
+    return self->run_key ? get_record(job, self->run_key, of_run, err) : SL_OK;
+}
+
+sl_status hb_history_read(hb_write_job *job, sl_history *history, sl_error *err)
+{
+    hb_history *self = &job->history;
+    SL_AUTO(sl_value_release) json_object *of_run = NULL;
+    name_table_and_keys(job);
+    /* A table that each run empties needs the whole source again. */
+    history->keeps_position = !job->options->truncate;
+    self->status = read_records(job, &of_run, &self->failure);
+    if (self->status != SL_OK)
+        return sl_check_cancel(err);
+    const bool had_rows = says_rows(self->last) || says_rows(of_run);
+    self->is_stale = job->is_missing || (had_rows && (job->is_disabled || is_target_empty(job)));
+    if (self->is_stale) {
+        if (had_rows)
+            sl_log(SL_LOG_INFO, "table %s has been emptied, so its earlier runs no longer count",
+                   job->table);
+        json_object_put(self->last);
+        self->last = NULL;
+        return SL_OK;
+    }
+    if (history->keeps_position)
+        history->last_position = sl_run_record_position(self->last, job->context);
+    SL_TRY(sl_run_record_find_id(self->last, job->context, &history->committed_before, err));
+    return sl_run_record_find_id(of_run, job->context, &history->committed_before, err);
+}
+
+static hb_mutator *new_mutator(const hb_write_job *job)
+{
+    return hb_mutator_new(job->cluster, job->history.table, job->batch_bytes, HB_SYNC_WAL);
+}
+
+static void free_mutator(hb_mutator **mutator)
+{
+    hb_mutator_free(*mutator);
+}
+
+static sl_status put_record(hb_mutator *mutator, sl_bytes key, const char *text, sl_error *err)
+{
+    const hb_cell cell = {key,
+                          record_column.family,
+                          record_column.qualifier,
+                          sl_bytes_of(text),
+                          HB_SERVER_TIME,
+                          HB_PUT_CELL};
+    return hb_mutator_put(mutator, &cell, 1, err);
+}
+
+/* Of all the target's jobs. The cells are emptied, since a delete could hide this run's record. */
+static sl_status forget_records(const hb_write_job *job, sl_error *err)
+{
+    sl_arena *arena = job->context->arena;
+    const hb_scan scan = {job->history.table,
+                          sl_bytes_of(sl_arena_printf(arena, "%s/", job->table)),
+                          sl_bytes_of(sl_arena_printf(arena, "%s%c", job->table, '/' + 1)),
+                          .columns = record_columns};
+    SL_AUTO(hb_scanner_free) hb_scanner *scanner = hb_scanner_new(job->cluster, &scan);
+    SL_AUTO(free_mutator) hb_mutator *mutator = new_mutator(job);
+    for (;;) {
+        hb_row row;
+        SL_TRY(hb_scanner_next(scanner, &row, err));
+        if (row.count == 0)
+            return hb_mutator_flush(mutator, err);
+        SL_TRY(put_record(mutator, row.cells->row, "", err));
+    }
+}
+
+static const char *kept_position(const hb_write_job *job, const char *position)
+{
+    return job->options->truncate ? NULL : position;
+}
+
+static sl_status make_ready(const hb_write_job *job, sl_error *err)
+{
+    const hb_history *self = &job->history;
+    const bool is_needed = self->run_key || kept_position(job, job->context->position);
+    if (self->status != SL_OK)
+        return is_needed ? SL_FAIL(err, self->status, "%s", self->failure.message) : SL_OK;
+    if (!self->is_missing)
+        return self->is_stale ? forget_records(job, err) : SL_OK;
+    return is_needed ? hb_create_table(job->cluster, self->table, record_columns, (hb_keys){0}, err)
+                     : SL_OK;
+}
+
+sl_status hb_history_start(const hb_write_job *job, sl_error *err)
+{
+    const sl_status status = make_ready(job, err);
+    if (status == SL_OK)
+        return SL_OK;
+    return SL_FAIL(
+        err, status,
+        "table %s: %s. A run with an id or a position needs that table, with the family "
+        "c; or set \"rememberRuns\": false, with which a repeated run puts its rows again",
+        job->history.table, err->message);
+}
+
+sl_status hb_history_commit(const hb_write_job *job, const char *position, sl_error *err)
+{
+    const hb_history *self = &job->history;
+    position = kept_position(job, position);
+    const char *key = position ? self->job_key : self->run_key;
+    if (!key)
+        return SL_OK;
+    if (self->status != SL_OK)
+        return SL_FAIL(err, self->status, "%s", self->failure.message);
+    SL_AUTO(sl_value_release)
+    json_object *record = sl_run_record_next(position ? self->last : NULL, job->context, position);
+    json_object_object_add(record, "hasRows", json_object_new_boolean(!is_target_empty(job)));
+    SL_AUTO(free_mutator) hb_mutator *mutator = new_mutator(job);
+    SL_TRY(put_record(mutator, sl_bytes_of(key), sl_value_json(record), err));
+    return hb_mutator_flush(mutator, err);
+}

@@ -1,0 +1,21 @@
+/* What a target without a commit log keeps of a job: a JSON object with the source's `position`,
+ * and in `runs` the latest run ids, each with the digest of its source. A record may be NULL. */
+#ifndef SLUICE_FORMAT_CHANGES_RUN_RECORD_H
+#define SLUICE_FORMAT_CHANGES_RUN_RECORD_H
+
+#include <json-c/json.h>
+
+#include "sluice/plugin.h"
+
+/* Gives NULL for no text. The caller releases the record. */
+sl_status sl_run_record_parse(sl_bytes text, json_object **record, sl_error *err);
+/* Sets `committed_before` if the record has the context's run id. Fails if another job had it. */
+sl_status sl_run_record_find_id(json_object *record, const sl_job_context *context,
+                                bool *committed_before, sl_error *err);
+/* Lives in the context's arena; NULL if there is none. */
+const char *sl_run_record_position(json_object *record, const sl_job_context *context);
+/* The record that follows `last` once this run has committed. `position` may be NULL. */
+json_object *sl_run_record_next(json_object *last, const sl_job_context *context,
+                                const char *position);
+
+#endif
