@@ -4,10 +4,13 @@
 
 #include "base/base64.h"
 #include "base/log.h"
+#include "base/sha256.h"
+#include "base/text.h"
 #include "base/utf8.h"
 #include "plugin/json_value.h"
 
 enum { FORMAT_VERSION = 1 };
+#define REPLAY_MARK "replay of letter "
 
 static bool is_plain_text(sl_bytes raw)
 {
@@ -61,7 +64,7 @@ static sl_status decode_base64(sl_bytes text, sl_buffer *raw, sl_error *err)
     return SL_OK;
 }
 
-sl_status sl_dead_letter_decode(sl_bytes line, sl_buffer *raw, sl_buffer *position, sl_error *err)
+sl_status sl_dead_letter_decode(sl_bytes line, sl_dead_letter *found, sl_error *err)
 {
     /* Not JSON_TOKENER_STRICT: json-c 0.18 then refuses every character outside ASCII. */
     json_tokener *tokener = json_tokener_new();
@@ -70,7 +73,8 @@ sl_status sl_dead_letter_decode(sl_bytes line, sl_buffer *raw, sl_buffer *positi
     const bool whole_line = json_tokener_get_parse_end(tokener) == line.size;
     json_tokener_free(tokener);
 
-    raw->size = position->size = 0;
+    sl_buffer *raw = &found->raw;
+    raw->size = found->position.size = found->reason.size = 0;
     const int64_t version = sl_value_get_int(letter, "version");
     sl_bytes text;
     if (!whole_line || version < 1 || !get_string(letter, "position", &text))
@@ -79,13 +83,65 @@ sl_status sl_dead_letter_decode(sl_bytes line, sl_buffer *raw, sl_buffer *positi
         return SL_FAIL(
             err, SL_CONFIG,
             "the dead letter has format version %" PRId64 "; read it with a newer sluice", version);
-    sl_buffer_append(position, text.data, text.size);
+    sl_buffer_append(&found->position, text.data, text.size);
+    if (get_string(letter, "reason", &text))
+        sl_buffer_append(&found->reason, text.data, text.size);
     if (get_string(letter, "rawBase64", &text))
         return decode_base64(text, raw, err);
     if (!get_string(letter, "raw", &text))
         return SL_FAIL(err, SL_DATA, "the dead letter has neither raw nor rawBase64");
     sl_buffer_append(raw, text.data, text.size);
     return SL_OK;
+}
+
+void sl_dead_letter_free(sl_dead_letter *letter)
+{
+    sl_buffer_free(&letter->raw);
+    sl_buffer_free(&letter->position);
+    sl_buffer_free(&letter->reason);
+}
+
+uint64_t sl_dead_letter_id(const sl_dead_letter *letter)
+{
+    SL_AUTO(sl_buffer_free) sl_buffer message = {0};
+    sl_cursor reason = sl_cursor_of(sl_buffer_bytes(&letter->reason));
+    if (sl_take_word(&reason, sl_bytes_of(REPLAY_MARK)))
+        while (reason.at < reason.end && *reason.at != ':')
+            sl_buffer_append_byte(&message, *reason.at++);
+    sl_buffer_append_byte(&message, '\0');
+    sl_buffer_append(&message, letter->position.data, letter->position.size);
+    sl_buffer_append_byte(&message, '\0');
+    sl_buffer_append(&message, letter->raw.data, letter->raw.size);
+    unsigned char digest[SL_SHA256_BYTES];
+    sl_sha256(sl_buffer_bytes(&message), digest);
+    uint64_t id = 0;
+    memcpy(&id, digest, sizeof id);
+    return id;
+}
+
+void sl_dead_letter_mark_replayed(const sl_dead_letter *letter, sl_error *reason)
+{
+    sl_error_prefix(reason, REPLAY_MARK "%016" PRIx64, sl_dead_letter_id(letter));
+}
+
+static bool take_count(sl_cursor *text, const char *label, int64_t *count)
+{
+    if (!sl_take_word(text, sl_bytes_of(label)) || !sl_is_digit(sl_cursor_peek(text)))
+        return false;
+    for (*count = 0; sl_is_digit(sl_cursor_peek(text)) && *count < INT64_MAX / 10; text->at++)
+        *count = *count * 10 + (*text->at - '0');
+    return true;
+}
+
+bool sl_dead_letter_message(const sl_dead_letter *letter, int64_t *partition, int64_t *offset)
+{
+    sl_cursor text = sl_cursor_of(sl_buffer_bytes(&letter->position));
+    if (!sl_take_word(&text, sl_bytes_of("topic ")))
+        return false;
+    while (text.at < text.end && *text.at != ' ')
+        text.at++;
+    return take_count(&text, " partition ", partition) && take_count(&text, " offset ", offset) &&
+           text.at == text.end;
 }
 
 bool sl_looks_like_dead_letter(sl_bytes text)

@@ -11,9 +11,23 @@
 
 /* Appends the line and its newline. */
 void sl_dead_letter_encode(sl_bytes raw, const char *position, const char *reason, sl_buffer *out);
-/* Replaces the content of `raw` and `position`. Fails with SL_DATA for a damaged line, and with
- * SL_CONFIG for one of a version that this program cannot read. */
-sl_status sl_dead_letter_decode(sl_bytes line, sl_buffer *raw, sl_buffer *position, sl_error *err);
+
+/* Starts as {0}, and can take one letter after another. */
+typedef struct sl_dead_letter {
+    sl_buffer raw, position, reason;
+} sl_dead_letter;
+
+/* Fails with SL_DATA for a damaged line, and with SL_CONFIG for one of a version that this program
+ * cannot read. */
+sl_status sl_dead_letter_decode(sl_bytes line, sl_dead_letter *found, sl_error *err);
+void sl_dead_letter_free(sl_dead_letter *letter);
+/* The same for each run that sets one record aside, whatever the reason. */
+uint64_t sl_dead_letter_id(const sl_dead_letter *letter);
+/* Prefixes the reason why a replay sets it aside again, so that the new letter has another id. */
+void sl_dead_letter_mark_replayed(const sl_dead_letter *letter, sl_error *reason);
+/* False unless it is a Kafka message. */
+bool sl_dead_letter_message(const sl_dead_letter *letter, int64_t *partition, int64_t *offset);
+
 /* Whether `text` starts exactly as sl_dead_letter_encode starts a line. */
 bool sl_looks_like_dead_letter(sl_bytes text);
 

@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from support.file_jobs import ANY_DIRTY, named
+
 GOOD = b'{"id": 1, "name": "a"}'
 BAD = b'{"id": "x7", "name": "b"}'
 
@@ -16,6 +18,7 @@ def raw(letter):
 
 
 def test_dirty_records_are_kept_exactly(file_job):
+    file_job.setting["errorLimit"] = {"percentage": 1}
     dirty = [BAD, b"[1]", b' {"id":\r"\\\t', b'{"id": 2, "name": "\xff"}', b"a\0", b"\xc3", b"\1bc"]
     file_job.write_lines(GOOD, *dirty, GOOD)
     result = file_job.run().ok()
@@ -42,6 +45,7 @@ def test_a_clean_run_leaves_no_dead_letters(file_job):
 
 
 def test_the_folder_can_be_chosen_and_runs_never_share_a_file(file_job, tmp_path):
+    file_job.setting["errorLimit"] = {"percentage": 1}
     file_job.write_lines(BAD)
     file_job.setting["deadLetter"] = {"path": str(tmp_path / "a" / "b")}
     file_job.run().ok()
@@ -52,6 +56,7 @@ def test_the_folder_can_be_chosen_and_runs_never_share_a_file(file_job, tmp_path
 
 
 def test_with_a_corrected_schema_the_rows_arrive(file_job):
+    file_job.setting["errorLimit"] = {"percentage": 1}
     binary = b'{"id": "\xff"}'
     file_job.write_lines(GOOD, BAD, '{"id": "中", "name": "\\n"}'.encode(), binary)
     first = file_job.run().ok()
@@ -68,6 +73,8 @@ def test_with_a_corrected_schema_the_rows_arrive(file_job):
 
 
 def test_reading_back_newlines_damage_and_later_versions(file_job):
+    file_job.setting["errorLimit"] = {"percentage": 1}
+
     def letter(version, record):
         return json.dumps({"version": version, "position": "p", "raw": record}).encode()
 
@@ -82,7 +89,71 @@ def test_reading_back_newlines_damage_and_later_versions(file_job):
     file_job.run().failed("format version 2")
 
 
+def loaded(files):
+    lines = b"".join(path.read_bytes() for path in files.out.glob("part__*")).splitlines()
+    return [list(json.loads(line).values()) for line in lines]
+
+
+def replay(files, column, types, **keys):
+    path = str(files.sluice.folder / "dead-letters")
+    reader = "txtfilereader", {"path": path, "fileFormat": "deadLetter", "column": column} | keys
+    writer = files.hive(fileType="json", writeMode="append", column=named(**types))
+    return files.run(reader, writer, **ANY_DIRTY)
+
+
+def test_each_letter_is_replayed_once(files):
+    reader = files.source('{"n": 1.5}\n{"n": "x"}\n{"n": 1.5}\n', fileFormat="json", column=["n"])
+    writer = files.hive(fileType="json", column=named(n="int"))
+    files.run(reader, writer).failed("errorLimit")
+    files.run(reader, writer, **ANY_DIRTY).ok()
+    assert replay(files, ["n"], {"n": "double"}).ok().report["dirty"] == 1
+    assert loaded(files) == [[1.5], [1.5]]
+    replay(files, ["n"], {"n": "string"}).ok()
+    assert sorted(loaded(files), key=str) == [["x"], [1.5], [1.5]]
+    assert replay(files, ["n"], {"n": "string"}).ok().report["status"] == "committedBefore"
+    assert len(loaded(files)) == 3
+    replay(files, ["n"], {"n": "string"}, replayAgain=True).ok()
+    assert len(loaded(files)) == 3 + 5
+
+
+def test_a_replay_keeps_the_offsets_of_the_messages_and_of_the_target(files, kafka):
+    topic = kafka.create_topic(1)
+    column = ["n", "__partition__", "__offset__"]
+    types = {"n": "int", "p": "int", "at": "bigint"}
+    reader = "kafkareader", {"server": kafka.bootstrap, "topic": topic, "column": column}
+    writer = files.hive(fileType="json", writeMode="append", column=named(**types))
+    for round_number in range(2):
+        kafka.produce(topic, [{"n": round_number}, {"n": round_number + 0.5}])
+        files.run(reader, writer, **ANY_DIRTY).ok()
+        replay(files, column, types | {"n": "double"}).ok()
+    assert sorted(loaded(files)) == [[0, 0, 0], [0.5, 0, 1], [1, 0, 2], [1.5, 0, 3]]
+    files.sluice.call("verify", files.out).ok()
+
+
+def test_a_database_takes_each_letter_once(files, postgres):
+    reader = files.source('{"n": 1.5}\n', fileFormat="json", column=["n"])
+    files.run(reader, postgres.writer(postgres.create_table("n int")), **ANY_DIRTY).ok()
+    table = postgres.create_table("n float")
+    letters = reader[1] | {"path": "dead-letters", "fileFormat": "deadLetter"}
+    for _ in range(2):
+        files.run(("txtfilereader", letters), postgres.writer(table)).ok()
+    assert postgres.rows(table) == [(1.5,)]
+
+
+def test_what_a_letter_does_not_hold_is_never_null(files):
+    files.run(files.source("x\n", fileFormat="json", column=["n"])).failed("errorLimit")
+    for name in ("__key__", "__timestamp__", "__headers__"):
+        replay(files, [name], {"a": "string"}).failed(f"does not hold {name}")
+        replay(files, ["*"], {name: "string"}).failed(f"does not hold {name}")
+    replay(files, ["__value__"], {"a": "string"}).ok()
+    assert loaded(files) == [["x"]]
+    result = replay(files, ["__offset__"], {"a": "bigint"}, replayAgain=True).ok()
+    assert "names no Kafka message" in result.output
+    assert loaded(files) == [["x"]]
+
+
 def test_dead_letters_are_not_taken_for_plain_records(file_job):
+    file_job.setting["errorLimit"] = {"percentage": 1}
     file_job.write_lines(BAD)
     file_job.reader["path"] = file_job.run().ok().report["deadLetterFile"]
     file_job.run().failed('"fileFormat": "deadLetter"')
@@ -126,6 +197,7 @@ def test_a_wrong_limit(file_job, limit):
 
 
 def test_all_channels_share_the_file_and_few_records_are_logged(file_job):
+    file_job.setting["errorLimit"] = {"percentage": 1}
     lines = [b'{"id": "x%d"}' % number for number in range(3000)]
     file_job.write_lines(*lines)
     file_job.setting["speed"]["channel"] = 4

@@ -70,6 +70,13 @@ def test_files_as_people_save_them(file_job, text):
     assert file_job.rows() == ROWS
 
 
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-32"])
+def test_a_byte_order_mark_names_the_encoding(file_job, encoding):
+    file_job.input.write_bytes(TEXT.encode(encoding))
+    file_job.run().ok()
+    assert file_job.rows() == ROWS
+
+
 @pytest.mark.parametrize("content", [b"", b"\n", b"\xef\xbb\xbf"])
 def test_an_empty_file_is_no_rows(file_job, content):
     file_job.input.write_bytes(content)
@@ -81,7 +88,7 @@ def test_an_empty_file_is_no_rows(file_job, content):
     [
         *(
             pytest.param(TEXT.encode(name), "UTF-16 or UTF-32", id=name)
-            for name in ["utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-be"]
+            for name in ["utf-16-le", "utf-16-be", "utf-32-be"]
         ),
         (json.dumps(ROWS).encode(), "JSON array"),
         (json.dumps(ROWS, indent=2).encode(), "JSON array"),
@@ -100,6 +107,7 @@ def test_another_kind_of_file_is_named(file_job, content, cause):
 
 @pytest.mark.parametrize("first", [b"[1, 2]", b"{", b'{"id": 1,', b"\0\0\0\0"])
 def test_a_bad_first_line_is_only_dirty(file_job, first):
+    file_job.setting["errorLimit"] = {"percentage": 1}
     file_job.write_lines(first, b'{"id": 2}')
     assert file_job.run().ok().report["dirty"] == 1
     assert file_job.ids() == [2]
@@ -133,9 +141,10 @@ def test_a_file_that_shrinks_fails_the_job(file_job):
 @pytest.mark.parametrize(
     ("paths", "ids"),
     [
-        (["d"], [0, 1, 2, 3, 4, 5]),
-        (["d/a.json", "d/", "./d/sub"], [0, 1, 2, 3, 4, 5]),
-        (["d/*.json"], [0, 1, 2, 4]),
+        (["d"], [0, 1, 2, 3, 5]),
+        (["d/a.json", "d/", "./d/sub"], [0, 1, 2, 3, 5]),
+        (["d/*.json"], [0, 1, 2]),
+        (["d/.*"], [4]),
         (["d/a?.json"], [0, 1]),
         (["d/x.txt", "*/sub/*"], [2, 3]),
         (["d/(1)[2]+*"], [5]),
@@ -224,6 +233,7 @@ def test_a_long_constant_is_in_every_row(file_job):
     [b"{", b'{"id": 3', b'{"name": "}\\"}', b'{"name": "\xe4\xb8', b'{"id": "x", "a": {"b": []}'],
 )
 def test_a_file_that_ends_within_a_record_fails(file_job, end):
+    file_job.setting["errorLimit"] = {"percentage": 1}
     whole = TEXT.encode() * 100
     file_job.reader["splitSize"] = 1024
     file_job.input.write_bytes(whole + end)
@@ -235,6 +245,7 @@ def test_a_file_that_ends_within_a_record_fails(file_job, end):
 
 @pytest.mark.parametrize("end", ['{"id": "{\\\\"}', '{"id": 3,}', "the end {"])
 def test_a_bad_last_line_that_is_not_cut_off_is_dirty(file_job, end):
+    file_job.setting["errorLimit"] = {"percentage": 1}
     file_job.input.write_bytes((TEXT + end).encode())
     assert file_job.run().ok().report["dirty"] == 1
     assert file_job.rows() == ROWS

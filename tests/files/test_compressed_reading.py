@@ -12,7 +12,7 @@ import zlib
 import pyarrow as pa
 import pytest
 
-from support.file_jobs import dead_letters, indexed
+from support.file_jobs import ANY_DIRTY, dead_letters, indexed
 
 ROWS = [[str(number), random.Random(number).randbytes(20).hex()] for number in range(8000)]
 TEXT = "".join(f"{a},{b}\n" for a, b in ROWS).encode()
@@ -122,12 +122,22 @@ def test_an_archive_is_read_file_by_file(files):
         ("a.csv", "\ufeffid\n1"),
         ("d/", ""),
         ("__MACOSX/._a", "\0"),
+        (".DS_Store", "\0"),
         ("b.csv", "id\r\n2\nx\n"),
         ("c", "3"),
     ]
-    result = files.run(files.source(zipped(*entries), skipHeader=True, column=indexed("long"))).ok()
+    result = files.run(
+        files.source(zipped(*entries), skipHeader=True, column=indexed("long")), **ANY_DIRTY
+    ).ok()
     assert files.rows() == [[1], [2], [3]]
     assert dead_letters(result)[0]["position"] == f"file {files.input}!b.csv line 3"
+
+
+def test_the_headers_in_an_archive_are_matched_by_name(files):
+    entries = [("a.csv", "id,n\n1,2\n"), ("b.csv", "n,id\n4,3\n")]
+    assert files.read(zipped(*entries), skipHeader=True) == [["1", "2"], ["3", "4"]]
+    reader = files.source(zipped(*entries, ("c.csv", "id,m\n5,6\n")), skipHeader=True)
+    files.run(reader).failed('no column "n"')
 
 
 def test_a_workbook_is_named(files):

@@ -1,6 +1,7 @@
 """Delimited text through txtfilereader: dialects, values, and files as people save them."""
 
 import csv
+import gzip
 import io
 import os
 import random
@@ -10,7 +11,8 @@ from decimal import Decimal
 import pytest
 
 from support import parquet
-from support.file_jobs import dead_letters, indexed, named
+from support.file_jobs import ANY_DIRTY, dead_letters, indexed, named
+from support.program import job
 
 CLEAN = '1,中,x\n2,"a,""b""\nc",y\n3,,z\n'
 ROWS = [["1", "中", "x"], ["2", 'a,"b"\nc', "y"], ["3", "", "z"]]
@@ -138,7 +140,7 @@ def test_hives_nested_text_reads_back(files):
         (b"1.9,2024-01-02,a", "not a whole number"),
         (b"99999999999999999999,2024-01-02,a", "out of range"),
         (b'"1,000",2024-01-02,a', "not a number"),
-        (b",2024-01-02,a", "nullFormat"),
+        (b"1,2024-01-02,a,b", "4 fields, but the first rows have 3"),
         (b"1,2024-13-45,a", "2024-13-45"),
         (b"1,01/02/2024,a", "01/02/2024"),
         (b"1,2024-01-02", "2 fields, but 3 are needed"),
@@ -149,7 +151,9 @@ def test_hives_nested_text_reads_back(files):
 )
 def test_a_row_that_does_not_convert_is_dirty_with_its_line(files, line, reason):
     content = b'1,2024-01-02,"a\r\nb"\r\n\r\n' + line + b"\r\n2,2024-01-02,c"
-    result = files.run(files.source(content, column=indexed("long", "date", "string"))).ok()
+    result = files.run(
+        files.source(content, column=indexed("long", "date", "string")), **ANY_DIRTY
+    ).ok()
     (letter,) = dead_letters(result)
     assert reason in letter["reason"]
     assert letter["position"] == f"file {files.input} line 4"
@@ -158,7 +162,9 @@ def test_a_row_that_does_not_convert_is_dirty_with_its_line(files, line, reason)
 
 def test_lines_are_counted_across_buffers(files):
     text = "1\r\n" * 200_000 + "x\r\n" + "1\r\n" * 200_000 + "y"
-    result = files.run(files.source(text, column=indexed("long")), files.txtfile()).ok()
+    result = files.run(
+        files.source(text, column=indexed("long")), files.txtfile(), **ANY_DIRTY
+    ).ok()
     assert [letter["position"].split()[-1] for letter in dead_letters(result)] == [
         "200001",
         "400002",
@@ -166,7 +172,7 @@ def test_lines_are_counted_across_buffers(files):
 
 
 def test_with_every_field_a_record_of_another_width_is_dirty(files):
-    result = files.run(files.source("Title\na,b\nc,d,e\nf,g\n", column=["*"])).ok()
+    result = files.run(files.source("Title\na,b\nc,d,e\nf,g\n", column=["*"]), **ANY_DIRTY).ok()
     assert (files.rows(), result.report["dirty"]) == ([["a", "b"], ["f", "g"]], 2)
 
 
@@ -174,7 +180,8 @@ def test_with_every_field_a_record_of_another_width_is_dirty(files):
 def test_a_file_without_rows_suits_any_writer(files, content):
     typed = files.hive(fileType="parquet", column=named(a="int", b="int", c="int"))
     for writer in (files.txtfile(), typed):
-        assert files.run(files.source(content, skipHeader=True), writer).ok().report["read"] == 0
+        reader = files.source(content, skipHeader=True, skipEmptyFiles=True)
+        assert files.run(reader, writer).ok().report["read"] == 0
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -233,14 +240,15 @@ def test_a_trail_byte_that_equals_the_delimiter_stays_in_its_character(files):
 @pytest.mark.parametrize("ending", [b"\n", b""])
 def test_bytes_that_do_not_decode_make_their_row_dirty(files, ending):
     content = "中,a\n".encode("gbk") + b"b,\xd6" + ending
-    assert files.run(files.source(content, encoding="GBK")).ok().report["dirty"] == 1
+    assert files.run(files.source(content, encoding="GBK"), **ANY_DIRTY).ok().report["dirty"] == 1
     assert files.rows() == [["中", "a"]]
 
 
 @pytest.mark.parametrize(
     ("content", "keys", "cause"),
     [
-        (CLEAN.encode("utf-16"), {}, "set encoding"),
+        (CLEAN.encode("utf-16-le"), {}, "set encoding"),
+        (CLEAN.encode() * 9, {"encoding": "GBK"}, "it is UTF-8"),
         (CLEAN.encode("utf-8-sig"), {"encoding": "GBK"}, "byte order mark"),
         (b"PAR1\x15\0\x15", {}, "it is Parquet"),
         (b"ORC\n\0", {}, "it is ORC"),
@@ -261,7 +269,7 @@ def test_text_may_start_like_another_kind_of_file(files, word):
     ("keys", "words"),
     [
         ({"fileFormat": "xlsx"}, "fileFormat xlsx is not supported"),
-        ({"fieldDelimiter": "\\u0001"}, "write one backslash"),
+        ({"decimalSeparator": ",", "thousandsSeparator": ","}, "thousandsSeparator must"),
         ({"fieldDelimiter": '"'}, "must differ"),
         ({"encoding": "klingon"}, "encoding klingon is unknown"),
         ({"compress": "lzo"}, "compress lzo is not supported"),
@@ -276,15 +284,71 @@ def test_a_wrong_key_is_named(files, keys, words):
     files.check(files.source("", **keys)).failed(words)
 
 
+@pytest.mark.parametrize("written", ["\\t", "\\u0009", "\\011", "\\x09"])
+def test_a_delimiter_with_one_backslash_too_many(files, written):
+    assert files.read("a\tb\n", fieldDelimiter=written) == [["a", "b"]]
+
+
 @pytest.mark.parametrize(
-    ("header", "warns"), [("NAME,id", True), ("ID,name", False), ("a,b", False)]
+    ("content", "keys", "rows"),
+    [
+        ("a,b\tc\n", {"fieldDelimiter": "\n"}, [["a,b\tc"]]),
+        ("a,b|c,d|", {"lineDelimiter": "|"}, [["a", "b"], ["c", "d"]]),
+        ("a\r\nb\r\n", {"csvReaderConfig": {"recordDelimiter": "\r\n"}}, [["a"], ["b"]]),
+        ('"a,b\n', {"csvReaderConfig": {"textQualifier": ""}}, [['"a', "b"]]),
+        ("a,b\n\n", {"csvReaderConfig": {"skipEmptyRecords": False}}, [["a", "b"]]),
+        (gzip.compress(b"a\n"), {"compress": "gz", "encoding": "utf-8-sig"}, [["a"]]),
+        ('{"a":1}', {"fileType": "jsonl", "column": ["a"]}, [["1"]]),
+    ],
 )
-def test_a_header_in_another_order_gets_a_warning(files, header, warns):
-    files.input.mkdir()
-    for number in range(10):
-        (files.input / f"{number}.csv").write_text(f"{'id,name' if number < 9 else header}\n1,2\n")
-    reader = "txtfilereader", {"path": str(files.input), "column": ["*"], "skipHeader": True}
-    output = files.run(reader).ok().output
-    assert files.rows() == [["1", "2"]] * 10
-    assert output.count("another order") == warns
-    assert (f"1 of {files.input}/0.csv, but column 2 of {files.input}/9.csv" in output) == warns
+def test_spellings_that_users_pass_around(files, content, keys, rows):
+    assert files.read(content, **keys) == rows
+
+
+@pytest.mark.parametrize(
+    ("encoding", "content", "text"),
+    [
+        ("GB2312", "镕䶮😀".encode("gb18030") + b"\x80", "镕䶮😀€"),
+        ("Shift_JIS", "①髙\\~".encode("cp932"), "①髙\\~"),
+        ("EUC-KR", "똠".encode("cp949"), "똠"),
+        ("Big5", "€碁".encode("cp950"), "€碁"),
+        ("latin1", "é€“".encode("cp1252") + b"\x81", "é€“\x81"),
+        ("UTF-8", "中a".encode("utf-16"), "中a"),
+        ("UTF-16LE", "\ufeff中a".encode("utf-16-be"), "中a"),
+        ("UTF-16", "上a\r\n".encode("utf-16-le"), "上a"),
+        ("UTF-16", "中a\r\n".encode("utf-16-be"), "中a"),
+    ],
+)
+def test_encodings_as_windows_writes_them(files, encoding, content, text):
+    assert files.read(content, encoding=encoding) == [[text]]
+
+
+def test_a_file_with_the_mark_of_utf16_is_not_divided(files):
+    rows = [[str(number), "中"] for number in range(2000)]
+    assert files.read(as_csv(rows).encode("utf-16"), splitSize=1024) == rows
+
+
+def test_empty_fields_and_null_words_are_null_in_all_but_text(files):
+    column = indexed("long", "double", "date", "boolean", "string")
+    rows = files.read(', ,"",\t,\nnull,\\N,NULL,null,null\n', column=column)
+    assert rows == [[None] * 4 + [""], [None] * 4 + ["null"]]
+
+
+def test_numbers_of_another_country(files):
+    keys = {"fieldDelimiter": ";", "decimalSeparator": ",", "thousandsSeparator": "."}
+    reader = files.source(
+        "1.234,5;1.000;1,5\n-0,5;7;x\n1.5;1;x\n", column=indexed("double", "long", "string"), **keys
+    )
+    (letter,) = dead_letters(files.run(reader, **ANY_DIRTY).ok())
+    assert files.rows() == [[1234.5, 1000, "1,5"], [-0.5, 7, "x"]]
+    assert "decimalSeparator" in letter["reason"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "altered"), [("int", "007"), ("decimal(9,2)", "-01.5"), ("double", "9007199254740993")]
+)
+def test_exact_refuses_what_a_number_would_lose(files, kind, altered):
+    writer = files.hive(fileType="parquet", column=named(a=kind))
+    content = job(*files.source(f"0\n-12\n{altered}\n"), *writer, **ANY_DIRTY)
+    result = files.sluice.run(content | {"common": {"column": {"exact": True}}}).ok()
+    assert [letter["raw"] for letter in dead_letters(result)] == [altered]

@@ -29,7 +29,8 @@ static sl_text_reading choose_reading(unsigned bits)
                     .blanks_beside_quotes = bits & 32,
                     .keep_empty_records = bits & 64},
         .spelling = {sl_bytes_of("\\N"), sl_bytes_of("\\N"), true, SL_HIVE_SEPARATORS},
-        .trim = bits & 128};
+        .trim = bits & 128,
+        .numbers = {.decimal_comma = bits == 1, .thousands = (char)(bits == 1 ? '.' : '\0')}};
 }
 
 static void list_record(const sl_text_dialect *dialect, const sl_text_record *record,
@@ -80,7 +81,8 @@ static void check_values(const sl_text_reading *reading, sl_bytes text)
     sl_text_scanner_init(&scanner, &reading->dialect, 1);
     sl_error err;
     sl_field types = {.name = ""};
-    const sl_source_column source = {.rules.zone = sl_zone_utc()};
+    const sl_source_column source = {.rules = {.zone = sl_zone_utc(), .exact = text.size % 2}};
+    const sl_text_fields first_field = {(size_t[]){0}, 1, 1, SIZE_MAX, .ignores_extra = true};
     require(sl_field_parse_type(&arena, ROW, &types, &err) == SL_OK);
     for (size_t i = 0; i < types.child_count; i++) {
         const sl_field row = {
@@ -89,6 +91,7 @@ static void check_values(const sl_text_reading *reading, sl_bytes text)
         sl_column_init(&batch, &row);
         sl_text_decoder *decoder =
             sl_text_decoder_new(reading, &(sl_source_columns){&source, 1, &row}, &batch);
+        sl_text_decoder_start(decoder, &reading->dialect, &first_field);
         sl_text_scanner_start(&scanner, text, true);
         for (sl_text_record record; sl_text_scan(&scanner, &record) == SL_SCAN_RECORD;) {
             sl_buffer results[2] = {0};

@@ -6,6 +6,7 @@ from pathlib import Path
 from support.program import job, memory_cap
 
 UUID = "[0-9a-f]{8}(_[0-9a-f]{4}){3}_[0-9a-f]{12}"
+ANY_DIRTY = {"errorLimit": {"percentage": 1}}
 
 
 def indexed(*types):
@@ -39,6 +40,13 @@ class Files:
 
     def source(self, content, **keys):
         self.input.write_bytes(content.encode() if isinstance(content, str) else content)
+        return "txtfilereader", {"path": str(self.input)} | keys
+
+    def folder_of(self, contents, **keys):
+        for name, content in contents.items():
+            path = self.input / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content.encode() if isinstance(content, str) else content)
         return "txtfilereader", {"path": str(self.input)} | keys
 
     def records(self, rows, **types):

@@ -2,7 +2,10 @@
 
 #include <stdlib.h>
 
+#include "base/text.h"
+#include "connector/file/file_names.h"
 #include "connector/file/reader_paths.h"
+#include "connector/file/replay.h"
 #include "plugin/json_value.h"
 #include "sluice/cancel.h"
 #include "sluice/log.h"
@@ -20,7 +23,7 @@ typedef struct reader_job {
     sl_reader_setup setup;
     sl_source_paths paths;
     sl_entries files;
-    bool has_columns; /* Without a look at the files. */
+    bool needs_first_file; /* For its columns or its header. */
 } reader_job;
 
 typedef struct reader_task {
@@ -29,6 +32,12 @@ typedef struct reader_task {
     sl_file_split split;
     void *reading;
 } reader_task;
+
+static bool compares_headers(const sl_reader_setup *setup)
+{
+    return setup->format->ops == &sl_text_reading_ops && setup->options->skip_header &&
+           !setup->options->by_position;
+}
 
 sl_status sl_file_reader_configure(const sl_job_context *context,
                                    const sl_file_reader_options *options,
@@ -45,7 +54,8 @@ sl_status sl_file_reader_configure(const sl_job_context *context,
     SL_TRY(sl_source_columns_parse(arena, options->columns, &context->rules, &setup->columns, err));
     *offered = setup->columns.schema;
     SL_TRY(format->ops->configure(setup, err));
-    job->has_columns = *offered || !format->ops->describe;
+    job->needs_first_file = (!*offered && format->ops->describe) || compares_headers(setup) ||
+                            (format->ops == &sl_columnar_reading_ops && !options->by_name);
     SL_TRY(sl_source_paths_resolve(arena, options->default_fs, &job->paths, err));
     SL_TRY_IN(sl_storage_open(arena, options->default_fs, job->paths.root, options->hadoop_config,
                               &setup->storage, err),
@@ -57,6 +67,7 @@ sl_status sl_file_reader_configure(const sl_job_context *context,
 sl_status sl_file_reader_bind(void *state, const sl_field *schema, sl_error *err)
 {
     reader_job *job = state;
+    job->setup.bound = schema;
     return sl_source_columns_bind(job->arena, schema, &job->setup.context->rules,
                                   &job->setup.columns, err);
 }
@@ -70,8 +81,19 @@ static sl_file_split whole_file(const reader_job *job, sl_entry file, sl_arena *
                            .end = file.size};
 }
 
-/* As DataX does with a table's files. */
-static void drop_empty_files(reader_job *job)
+/* What a file of no bytes lacks, or NULL if it may be a table's or a bucket's without rows. */
+static const char *missing_in_empty_file(const reader_job *job, const char *path)
+{
+    if (job->options.skip_header)
+        return "a header";
+    if (job->setup.context->rules.exact)
+        return "rows, since common.column.exact is set";
+    const bool is_columnar = job->setup.format->ops == &sl_columnar_reading_ops;
+    const bool is_hives_bucket = sl_is_digit(*basename(path)) && !strchr(basename(path), '.');
+    return is_columnar && !is_hives_bucket ? "a footer" : NULL;
+}
+
+static sl_status drop_empty_files(reader_job *job, sl_error *err)
 {
     const sl_file_reader_options *options = &job->options;
     const bool by_size = options->skips_small_orc && strcmp(job->setup.format->name, "orc") == 0;
@@ -80,13 +102,36 @@ static void drop_empty_files(reader_job *job)
     size_t count = 0;
     for (size_t i = 0; i < job->files.count; i++) {
         const sl_entry file = job->files.items[i];
-        if (file.size > empty)
+        if (file.size > empty) {
+            kept[count++] = file;
+            continue;
+        }
+        const char *name = whole_file(job, file, job->arena).name;
+        const char *missing = missing_in_empty_file(job, file.path);
+        const bool is_marker = sl_file_name_is_marker(file.path);
+        if (missing && !by_size && !is_marker)
+            SL_TRY(sl_reader_meet_empty_file(options, name, missing, err));
+        /* Reading it shows whether `compress` expects more. */
+        if (!options->as_hive && !options->skips_empty_files && !is_marker)
             kept[count++] = file;
         else
-            sl_log(SL_LOG_WARN, "%s is empty, and is left out",
-                   whole_file(job, file, job->arena).name);
+            sl_log(SL_LOG_INFO, "%s is empty, and is left out", name);
     }
     job->files = (sl_entries){kept, count};
+    return SL_OK;
+}
+
+static sl_status read_first_header(reader_job *job, sl_error *err)
+{
+    sl_reader_setup *setup = &job->setup;
+    if (!compares_headers(setup))
+        return SL_OK;
+    for (size_t i = 0; i < job->files.count && setup->header.names.count == 0; i++) {
+        const sl_file_split whole = whole_file(job, job->files.items[i], job->arena);
+        setup->header.source = whole.name;
+        SL_TRY(sl_text_read_header(&whole, &setup->header.names, err));
+    }
+    return SL_OK;
 }
 
 sl_status sl_file_reader_connect(void *state, sl_error *err)
@@ -95,11 +140,11 @@ sl_status sl_file_reader_connect(void *state, sl_error *err)
     sl_storage *storage = job->setup.storage;
     SL_TRY(storage->ops->connect(storage, err));
     /* A split names its file, so after the plan the listing would serve only to describe. */
-    if (job->setup.context->stage > SL_PLAN_STAGE && job->has_columns)
+    if (job->setup.context->stage > SL_PLAN_STAGE && !job->needs_first_file)
         return SL_OK;
     SL_TRY(sl_source_paths_find(job->arena, storage, &job->paths, &job->files, err));
-    if (job->options.as_hive)
-        drop_empty_files(job);
+    SL_TRY(drop_empty_files(job, err));
+    SL_TRY(read_first_header(job, err));
     for (size_t i = 0; i < SL_MIN(job->files.count, FILES_CHECKED_EARLY); i++) {
         const sl_file_split whole = whole_file(job, job->files.items[i], job->arena);
         SL_TRY(job->setup.format->ops->check(&whole, err));
@@ -128,12 +173,14 @@ sl_status sl_file_reader_describe(void *state, const sl_field **offered, sl_erro
     return SL_OK;
 }
 
-static int64_t choose_split_bytes(const reader_job *job)
+static int64_t choose_split_bytes(const reader_job *job, const sl_history *history)
 {
     const int channels = job->setup.context->channels;
-    if (job->options.split_bytes > 0 && job->options.may_split)
+    if (!job->options.may_split || history->replaces_by_key)
+        return INT64_MAX;
+    if (job->options.split_bytes > 0)
         return job->options.split_bytes;
-    if (channels == 1 || !job->options.may_split)
+    if (channels == 1)
         return INT64_MAX;
     int64_t total = 0;
     for (size_t i = 0; i < job->files.count; i++)
@@ -143,7 +190,7 @@ static int64_t choose_split_bytes(const reader_job *job)
                : SL_MAX(LEAST_REMOTE_SPLIT_BYTES, total / channels / REMOTE_SPLITS_PER_CHANNEL);
 }
 
-static void add_split(sl_plan *plan, sl_entry file, int64_t begin, int64_t end)
+static void add_split(sl_plan *plan, sl_entry file, int64_t begin, int64_t end, const char *letters)
 {
     SL_AUTO(sl_value_release) json_object *split = json_object_new_object();
     sl_value_set_text(split, "path", file.path);
@@ -151,6 +198,8 @@ static void add_split(sl_plan *plan, sl_entry file, int64_t begin, int64_t end)
     sl_value_set_text(split, "version", file.version);
     sl_value_set_int(split, "begin", begin);
     sl_value_set_int(split, "end", end);
+    if (letters)
+        sl_value_set_text(split, "letters", letters);
     sl_plan_add_split(plan, sl_value_json(split), end - begin);
 }
 
@@ -166,14 +215,27 @@ static sl_status split_file(const reader_job *job, sl_entry file, int64_t most, 
     sl_buffer_append(&cuts, &file.size, sizeof file.size);
     const int64_t *ends = (const void *)cuts.data;
     for (size_t i = 0; i < cuts.size / sizeof *ends; i++)
-        add_split(plan, file, i > 0 ? ends[i - 1] : 0, ends[i]);
+        add_split(plan, file, i > 0 ? ends[i - 1] : 0, ends[i], NULL);
     return sl_check_cancel(err);
+}
+
+static sl_status split_letters(const reader_job *job, sl_plan *plan, sl_error *err)
+{
+    sl_file_split *files = sl_arena_alloc(job->arena, job->files.count, sizeof *files);
+    for (size_t i = 0; i < job->files.count; i++)
+        files[i] = whole_file(job, job->files.items[i], job->arena);
+    SL_TRY(sl_replay_plan(files, job->files.count, plan, err));
+    for (size_t i = 0; i < job->files.count; i++)
+        add_split(plan, files[i].file, 0, files[i].end, files[i].letters);
+    return SL_OK;
 }
 
 sl_status sl_file_reader_split(void *state, sl_plan *plan, sl_error *err)
 {
     const reader_job *job = state;
-    const int64_t most = choose_split_bytes(job);
+    if (job->setup.format->ops == &sl_dead_letter_reading_ops && !job->options.replays_again)
+        return split_letters(job, plan, err);
+    const int64_t most = choose_split_bytes(job, sl_plan_history(plan));
     for (size_t i = 0; i < job->files.count; i++)
         SL_TRY(split_file(job, job->files.items[i], most, plan, err));
     return SL_OK;
@@ -200,6 +262,7 @@ sl_status sl_file_reader_open(const void *state, const char *split, sl_batch *ba
     task->split = whole_file(job, file, &task->arena);
     task->split.begin = sl_value_get_int(description, "begin");
     task->split.end = sl_value_get_int(description, "end");
+    task->split.letters = sl_value_get_text(description, "letters");
     task->split.batch = batch;
     task->split.collector = collector;
     const sl_status status = job->setup.format->ops->open(&task->split, &task->reading, err);

@@ -3,11 +3,18 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "base/text.h"
+#include "connector/file/replay.h"
 #include "connector/file/text_cuts.h"
 #include "plugin/dead_letter.h"
 #include "sluice/json.h"
 
 enum { HEAD_BYTES = 16 * 1024 };
+
+/* kafkareader's columns, when a dead letter is replayed. It keeps only the first three. */
+enum { MEMBER = -1, VALUE, PARTITION, OFFSET };
+static const char *const message_parts[] = {"__value__", "__partition__", "__offset__",
+                                            "__key__",   "__timestamp__", "__headers__"};
 
 typedef struct json_task {
     const sl_file_split *split;
@@ -15,10 +22,29 @@ typedef struct json_task {
     sl_json_binding *bindings;
     sl_json_decoder *decoder;
     size_t batch_rows, most_line_bytes;
-    bool has_constants, in_dead_letters;
-    bool lacks_line_feed; /* The line that was taken last. */
-    sl_buffer record, position;
+    bool has_members, has_others, in_dead_letters;
+    sl_dead_letter letter;
+    sl_cursor letters; /* The marks of those to come. */
+    sl_buffer position;
 } json_task;
+
+static int message_part(const sl_reader_setup *setup, const sl_source_column *column)
+{
+    if (setup->format->ops != &sl_dead_letter_reading_ops || !column->name)
+        return MEMBER;
+    return SL_NAME_INDEX(column->name, message_parts, strcmp);
+}
+
+static sl_status check_message_parts(const sl_reader_setup *setup, sl_error *err)
+{
+    for (size_t i = 0; i < setup->columns.count; i++)
+        if (message_part(setup, &setup->columns.items[i]) > OFFSET)
+            return SL_FAIL(err, SL_CONFIG,
+                           "a dead letter does not hold %s; put a constant in its place, or read "
+                           "the message from its topic with startOffsets and endOffsets",
+                           setup->columns.items[i].name);
+    return SL_OK;
+}
 
 static sl_status configure(sl_reader_setup *setup, sl_error *err)
 {
@@ -28,31 +54,23 @@ static sl_status configure(sl_reader_setup *setup, sl_error *err)
                            "column[%zu] has an index, but the members of a JSON record are found "
                            "by name; give a name alone",
                            i);
+    SL_TRY(check_message_parts(setup, err));
     sl_text_coding *coding = sl_arena_alloc(setup->context->arena, 1, sizeof *coding);
     setup->settings = coding;
     return sl_text_coding_parse(setup->options, coding, err);
 }
 
-/* Files that were joined with cat have byte order marks on later lines too. */
-static sl_bytes trim_start(sl_bytes text)
-{
-    if (text.size >= 3 && memcmp(text.data, "\xEF\xBB\xBF", 3) == 0)
-        text = (sl_bytes){text.data + 3, text.size - 3};
-    while (text.size > 0 && isspace((unsigned char)*text.data))
-        text = (sl_bytes){text.data + 1, text.size - 1};
-    return text;
-}
-
 /* One bad first line is only a dirty record, so each test also looks at the line after it. */
 static sl_status check_head(sl_bytes head, sl_error *err)
 {
-    sl_bytes first = trim_start(head);
+    sl_bytes first = sl_text_line_content(head);
     if (first.size == 0)
         return SL_OK;
     const char *newline = memchr(first.data, '\n', first.size);
     sl_bytes second = {0};
     if (newline) {
-        second = trim_start((sl_bytes){newline, (size_t)(first.data + first.size - newline)});
+        second =
+            sl_text_line_content((sl_bytes){newline, (size_t)(first.data + first.size - newline)});
         first.size = (size_t)(newline - first.data);
     }
     while (first.size > 1 && isspace((unsigned char)first.data[first.size - 1]))
@@ -80,34 +98,17 @@ static sl_status check_plain_head(sl_bytes head, sl_error *err)
     return check_head(head, err);
 }
 
-/* Takes the part's next line, without its LF or CRLF. At the part's end, `line` has no data. */
-static sl_status next_line(json_task *task, sl_bytes *line, sl_error *err)
-{
-    sl_text_input *input = &task->input;
-    const char *newline = NULL;
-    while (!(newline = memchr(input->text.data, '\n', input->text.size)) && !input->is_last)
-        SL_TRY(sl_text_input_fill(input, task->most_line_bytes, err));
-    const sl_bytes text = input->text;
-    const size_t size = newline ? (size_t)(newline - text.data) : text.size;
-    *line = (sl_bytes){text.size > 0 ? text.data : NULL,
-                       size - (size > 0 && text.data[size - 1] == '\r')};
-    if (line->size > task->most_line_bytes)
-        return sl_text_input_refuse_long_record(input, task->most_line_bytes, err);
-    task->lacks_line_feed = !newline;
-    sl_text_input_take(input, size + (newline != NULL));
-    return SL_OK;
-}
-
 static sl_status next_part(json_task *task, bool *found, sl_error *err)
 {
     sl_text_input *input = &task->input;
-    const bool has_header = !input->name && task->split->setup->options->skip_header;
+    const bool has_header =
+        !input->name && task->split->setup->options->skip_header && !task->in_dead_letters;
     SL_TRY(sl_text_input_next_part(input, found, err));
     if (!*found || task->split->begin > 0)
         return SL_OK;
     sl_bytes header;
     if (has_header)
-        SL_TRY(next_line(task, &header, err));
+        SL_TRY(sl_text_input_line(&task->input, task->most_line_bytes, &header, err));
     const sl_bytes head = {input->text.data, SL_MIN(input->text.size, HEAD_BYTES)};
     SL_TRY_IN(task->in_dead_letters ? check_head(head, err) : check_plain_head(head, err), err,
               "cannot read %s", input->name);
@@ -136,7 +137,7 @@ static sl_status check_file(const sl_file_split *whole, sl_error *err)
 static sl_status cut(const sl_file_split *whole, int64_t parts, sl_buffer *cuts, sl_error *err)
 {
     const sl_text_dialect lines = {.delimiter = sl_bytes_of(","), .record_end = '\n'};
-    return sl_text_cut(whole, whole->setup->settings, &lines, parts, cuts, err);
+    return sl_text_cut(whole, whole->setup->settings, &lines, 0, parts, cuts, err);
 }
 
 static sl_status open_task(const sl_file_split *split, void **opened, sl_error *err)
@@ -147,13 +148,16 @@ static sl_status open_task(const sl_file_split *split, void **opened, sl_error *
     size_t bound = 0;
     for (size_t i = 0; i < columns->count; i++) {
         const sl_source_column *column = &columns->items[i];
-        if (!column->constant)
+        if (!column->constant && message_part(split->setup, column) == MEMBER)
             task->bindings[bound++] = (sl_json_binding){i, column->name, &column->rules};
     }
     task->batch_rows = sl_reader_batch_rows(columns);
-    task->has_constants = bound < columns->count;
+    task->has_others = bound < columns->count;
+    task->letters = sl_cursor_of(sl_bytes_of(split->letters ? split->letters : ""));
     task->decoder = sl_json_decoder_new(split->batch, task->bindings, bound);
-    return start(task, split, err);
+    SL_TRY(start(task, split, err));
+    task->has_members = bound > 0 || !task->in_dead_letters;
+    return check_message_parts(split->setup, err);
 }
 
 static void close_task(void *opened)
@@ -165,27 +169,44 @@ static void close_task(void *opened)
         sl_collect_unknown_member(task->split->collector, paths[i]);
     sl_json_decoder_free(task->decoder);
     sl_text_input_close(&task->input);
-    sl_buffer_free(&task->record);
+    sl_dead_letter_free(&task->letter);
     sl_buffer_free(&task->position);
     free(task->bindings);
     free(task);
 }
 
-static sl_status append_constants(const sl_file_split *split, sl_error *err)
+static sl_status append_message_part(const json_task *task, int part, sl_column *column,
+                                     const sl_cast_rules *rules, sl_error *err)
 {
-    for (size_t i = 0; i < split->setup->columns.count; i++) {
-        const sl_source_column *column = &split->setup->columns.items[i];
-        if (column->constant)
-            SL_TRY(sl_append_text(&split->batch->children[i], sl_bytes_of(column->constant),
-                                  &column->rules, err));
+    int64_t partition = 0;
+    int64_t offset = 0;
+    if (part == VALUE)
+        return sl_append_text(column, sl_buffer_bytes(&task->letter.raw), rules, err);
+    if (!sl_dead_letter_message(&task->letter, &partition, &offset))
+        return SL_FAIL(err, SL_DATA, "its position names no Kafka message, so %s is unknown",
+                       message_parts[part]);
+    return sl_append_int(column, part == PARTITION ? partition : offset, rules, err);
+}
+
+static sl_status append_others(const json_task *task, sl_error *err)
+{
+    const sl_reader_setup *setup = task->split->setup;
+    for (size_t i = 0; i < setup->columns.count; i++) {
+        const sl_source_column *source = &setup->columns.items[i];
+        sl_column *column = &task->split->batch->children[i];
+        const int part = message_part(setup, source);
+        if (source->constant)
+            SL_TRY(sl_append_text(column, sl_bytes_of(source->constant), &source->rules, err));
+        else if (part != MEMBER)
+            SL_TRY(append_message_part(task, part, column, &source->rules, err));
     }
     return SL_OK;
 }
 
 static bool add_row(json_task *task, sl_bytes record, sl_error *err)
 {
-    if (sl_json_decode(task->decoder, record, err) != SL_OK ||
-        (task->has_constants && append_constants(task->split, err) != SL_OK)) {
+    if ((task->has_members && sl_json_decode(task->decoder, record, err) != SL_OK) ||
+        (task->has_others && append_others(task, err) != SL_OK)) {
         sl_batch_drop_row(task->split->batch);
         return false;
     }
@@ -204,15 +225,21 @@ static const char *position_at(json_task *task, int64_t offset)
 static sl_status take_dead_letter(json_task *task, sl_bytes line, int64_t offset, sl_error *err)
 {
     sl_collector *collector = task->split->collector;
-    const sl_status status =
-        sl_dead_letter_decode(trim_start(line), &task->record, &task->position, err);
+    if (sl_take(&task->letters, SL_LETTER_REPLAYED)) {
+        sl_collect_filtered(collector, "replayedBefore", 1);
+        return SL_OK;
+    }
+    sl_take(&task->letters, SL_LETTER_NEW);
+    const sl_status status = sl_dead_letter_decode(sl_text_line_content(line), &task->letter, err);
     if (status == SL_DATA)
         return sl_collect_dirty(collector, line, position_at(task, offset), err->message, err);
     SL_TRY_IN(status, err, "%s", position_at(task, offset));
-    const sl_bytes record = sl_buffer_bytes(&task->record);
-    if (add_row(task, trim_start(record), err))
+    const sl_bytes record = sl_buffer_bytes(&task->letter.raw);
+    if (add_row(task, sl_text_line_content(record), err))
         return SL_OK;
-    return sl_collect_dirty(collector, record, sl_buffer_text(&task->position), err->message, err);
+    sl_dead_letter_mark_replayed(&task->letter, err);
+    return sl_collect_dirty(collector, record, sl_buffer_text(&task->letter.position), err->message,
+                            err);
 }
 
 /* The decoder cannot tell: it stops at the first value that does not convert. */
@@ -236,10 +263,10 @@ static bool is_unfinished(sl_bytes record)
 
 static sl_status take_line(json_task *task, sl_bytes line, int64_t offset, sl_error *err)
 {
-    const sl_bytes record = line.size > 0 && *line.data == '{' ? line : trim_start(line);
+    const sl_bytes record = line.size > 0 && *line.data == '{' ? line : sl_text_line_content(line);
     if (record.size == 0)
         return SL_OK;
-    if (task->lacks_line_feed && is_unfinished(record))
+    if (task->input.lacks_line_feed && is_unfinished(record))
         return SL_FAIL(err, SL_DATA,
                        "%s: the file is cut off in the middle of this record; get the whole file, "
                        "or end it with a line feed to have the record counted as dirty",
@@ -259,7 +286,7 @@ static sl_status add_rows(json_task *task, bool *done, sl_error *err)
         const int64_t offset = task->input.offset;
         sl_bytes line;
         bool has_part = true;
-        SL_TRY(next_line(task, &line, err));
+        SL_TRY(sl_text_input_line(&task->input, task->most_line_bytes, &line, err));
         SL_TRY(line.data ? take_line(task, line, offset, err) : next_part(task, &has_part, err));
         bytes += line.size;
         *done = !has_part;

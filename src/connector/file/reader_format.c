@@ -6,9 +6,9 @@
 #include "format/orc/reader.h"
 
 static const sl_reader_format formats[] = {
-    {"csv", .ops = &sl_text_reading_ops},
-    {"text", .ops = &sl_text_reading_ops},
-    {"json", .ops = &sl_json_reading_ops},
+    {"csv", "tsv", .ops = &sl_text_reading_ops},
+    {"text", "textfile", .ops = &sl_text_reading_ops},
+    {"json", "jsonl", .ops = &sl_json_reading_ops},
     {"deadLetter", .ops = &sl_dead_letter_reading_ops},
     {"parquet", "par", &sl_columnar_reading_ops, "sql", "sl_parquet_input", NULL},
     {"orc", .ops = &sl_columnar_reading_ops, .built_in = &sl_orc_input},
@@ -30,6 +30,17 @@ sl_status sl_reader_format_find(const char *key, const char *name, const sl_read
                    sl_buffer_text(&known));
 }
 
+sl_status sl_reader_meet_empty_file(const sl_file_reader_options *options, const char *name,
+                                    const char *missing, sl_error *err)
+{
+    if (options->skips_empty_files)
+        return SL_OK;
+    return SL_FAIL(err, SL_DATA,
+                   "%s is empty, but should have %s, so its export may have failed; "
+                   "\"skipEmptyFiles\": true leaves such files out",
+                   name, missing);
+}
+
 void sl_reader_format_warn(const sl_reader_setup *setup)
 {
     const sl_file_reader_options *given = setup->options;
@@ -38,7 +49,13 @@ void sl_reader_format_warn(const sl_reader_setup *setup)
     if (format->ops != &sl_text_reading_ops)
         sl_keys_warn((sl_key_use[]){{"fieldDelimiter", given->field_delimiter},
                                     {"csvReaderConfig", given->csv_config.count},
-                                    {"nestedFormat", given->nested_format != SL_NESTED_JSON},
+                                    {"nestedFormat", given->nested_format == SL_NESTED_HIVE},
+                                    {"lineDelimiter", given->line_delimiter},
+                                    {"skipLines", given->skipped_lines > 0},
+                                    {"skipBlankRows", given->skips_blank_rows >= 0},
+                                    {"ignoreExtraFields", given->ignores_extra_fields},
+                                    {"decimalSeparator", given->decimal_separator >= 0},
+                                    {"thousandsSeparator", given->thousands_separator},
                                     {"nullFormat", given->null_format && !is_columnar},
                                     {0}},
                      "It is for delimited text.");
@@ -50,10 +67,16 @@ void sl_reader_format_warn(const sl_reader_setup *setup)
                                     {0}},
                      "It is for text files.");
     else
-        sl_keys_warn((sl_key_use[]){{"supportAddMiddleColumn", given->by_name},
-                                    {"ignoreIndex", !sl_key_is_blank(given->ignored_indexes)},
-                                    {0}},
+        sl_keys_warn((sl_key_use[]){{"ignoreIndex", !sl_key_is_blank(given->ignored_indexes)}, {0}},
                      "It is for Parquet and ORC.");
+    if (format->ops != &sl_text_reading_ops || !given->skip_header)
+        sl_keys_warn((sl_key_use[]){{"supportAddMiddleColumn", given->by_name && !is_columnar},
+                                    {"columnsByPosition", given->by_position},
+                                    {0}},
+                     "It goes by the names in a header of text.");
+    if (format->ops != &sl_dead_letter_reading_ops)
+        sl_keys_warn((sl_key_use[]){{"replayAgain", given->replays_again}, {0}},
+                     "It is for dead letters.");
     if (strcmp(format->name, "parquet") != 0)
         sl_keys_warn((sl_key_use[]){{"parquetUtcTimestamp", given->wall_clock_int96}, {0}},
                      "It is for Parquet.");

@@ -12,8 +12,13 @@ typedef struct sl_reader_setup {
     const struct sl_reader_format *format;
     sl_storage *storage;
     sl_source_columns columns;
-    const void *settings; /* The format's own. */
-    sl_named_row first;   /* The file that gave the columns, if the job lists none. */
+    const sl_field *bound; /* The batches' columns, once they are known. */
+    const void *settings;  /* The format's own. */
+    sl_named_row first;    /* The file that gave the columns, if the job lists none. */
+    struct {
+        const char *source;
+        sl_strings names;
+    } header; /* The first delimited file's, if it has one. */
 } sl_reader_setup;
 
 /* The records in [begin, end) of a file, and where they go. */
@@ -24,6 +29,7 @@ typedef struct sl_file_split {
     int64_t begin, end;
     sl_batch *batch; /* These two are only a task's. */
     sl_collector *collector;
+    const char *letters; /* For dead letters: see replay.h. NULL takes all. */
 } sl_file_split;
 
 typedef struct sl_reader_ops {
@@ -52,6 +58,13 @@ typedef struct sl_reader_format {
 extern const sl_reader_ops sl_text_reading_ops, sl_json_reading_ops, sl_columnar_reading_ops;
 /* Dead letters whose records are JSON. */
 extern const sl_reader_ops sl_dead_letter_reading_ops;
+
+/* In the job's arena; none if the file is empty. */
+sl_status sl_text_read_header(const sl_file_split *whole, sl_strings *names, sl_error *err);
+
+/* Fails unless the job allows it. `missing` is what the file should have, such as "a header". */
+sl_status sl_reader_meet_empty_file(const sl_file_reader_options *options, const char *name,
+                                    const char *missing, sl_error *err);
 
 /* `key` is the one that gave the name. */
 sl_status sl_reader_format_find(const char *key, const char *name, const sl_reader_format **format,

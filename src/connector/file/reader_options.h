@@ -6,6 +6,7 @@
 #include "sluice/source_column.h"
 
 typedef enum sl_nested_format { SL_NESTED_JSON, SL_NESTED_HIVE } sl_nested_format;
+typedef enum sl_decimal_separator { SL_DECIMAL_POINT, SL_DECIMAL_COMMA } sl_decimal_separator;
 
 typedef struct sl_file_reader_options {
     const char *default_fs;
@@ -14,16 +15,20 @@ typedef struct sl_file_reader_options {
     sl_login login;
     sl_oss_keys oss;
     sl_strings paths, objects;
-    bool may_be_missing;
+    bool may_be_missing, skips_empty_files;
 
-    const char *format, *null_format;
+    const char *format, *file_type, *null_format;
     sl_objects columns;
 
-    const char *compress, *encoding, *field_delimiter;
+    const char *compress, *encoding, *field_delimiter, *line_delimiter, *thousands_separator;
     sl_properties csv_config;
-    bool skip_header, may_split;
-    int nested_format; /* An sl_nested_format. */
-    int64_t split_bytes;
+    bool skip_header, may_split, by_position, ignores_extra_fields;
+    int skips_blank_rows;  /* False, true, or -1 for the default. */
+    int nested_format;     /* An sl_nested_format, or -1. */
+    int decimal_separator; /* An sl_decimal_separator, or -1. */
+    int64_t split_bytes, skipped_lines;
+
+    bool replays_again;
 
     bool by_name, wall_clock_int96, skips_small_orc;
     const char *ignored_indexes;

@@ -6,9 +6,9 @@
 #include <strings.h>
 #include <unistd.h>
 
+#include "connector/file/file_names.h"
 #include "sluice/cancel.h"
 #include "sluice/log.h"
-#include "table/record.h"
 
 enum { MAX_ALTERNATIVES = 10000 };
 
@@ -16,7 +16,8 @@ typedef struct search {
     sl_arena *arena;
     sl_storage *storage;
     bool as_hadoop;
-    sl_buffer found; /* Of sl_entry. */
+    const char *path; /* The one that is being searched. */
+    sl_buffer found;  /* Of sl_entry. */
     int alternatives;
     sl_error *err;
 } search;
@@ -83,13 +84,27 @@ sl_status sl_source_paths_resolve(sl_arena *arena, const char *file_system, sl_s
     return SL_OK;
 }
 
-static bool is_hidden(const search *in, const char *path)
+static sl_status check_is_plain_folder(const search *in, const char *path)
 {
-    for (const char *part = path; part; part = strchr(part, '/') ? strchr(part, '/') + 1 : NULL)
-        if (in->as_hadoop ? *part == '_' || *part == '.'
-                          : strncmp(part, SL_RECORD_FOLDER, strlen(SL_RECORD_FOLDER)) == 0)
-            return true;
-    return false;
+    SL_AUTO(sl_buffer_free) sl_buffer url = {0};
+    sl_buffer_printf(&url, "%s/%s", in->storage->url, path);
+    const char *kind = sl_file_name_table_kind(sl_buffer_text(&url));
+    if (!kind)
+        return SL_OK;
+    return SL_FAIL(in->err, SL_UNSUPPORTED,
+                   "%s belongs to %s, whose files also hold deleted and replaced rows; copy its "
+                   "rows into a plain table, and read that",
+                   sl_buffer_text(&url), kind);
+}
+
+/* A pattern such as *.tmp asks for them. */
+static void add_unless_temporary(search *in, const sl_entry *file)
+{
+    if (sl_file_name_is_temporary(file->path) && !sl_file_name_is_temporary(in->path))
+        sl_log(SL_LOG_WARN, "%s/%s is left out, since its name says that it is unfinished",
+               in->storage->url, file->path);
+    else
+        sl_buffer_append(&in->found, file, sizeof *file);
 }
 
 /* `pattern` is for the path below the folder; NULL takes every file. */
@@ -101,8 +116,13 @@ static sl_status add_tree(search *in, const char *folder, const char *prefix,
     SL_TRY(sl_storage_scan(in->storage, folder, prefix, true, in->arena, &entries, in->err));
     for (size_t i = 0; i < entries.count; i++) {
         const char *below = entries.items[i].path + strlen(folder);
-        if (!is_hidden(in, below) && (!pattern || regexec(pattern, below, 0, NULL, 0) == 0))
-            sl_buffer_append(&in->found, &entries.items[i], sizeof(sl_entry));
+        const bool is_hidden = sl_file_name_is_hidden(below, in->as_hadoop) &&
+                               !sl_file_name_is_hidden(prefix, in->as_hadoop);
+        const bool matches = !pattern || regexec(pattern, below, 0, NULL, 0) == 0;
+        if (matches || *below == '_' || *below == '.')
+            SL_TRY(check_is_plain_folder(in, entries.items[i].path));
+        if (matches && !is_hidden)
+            add_unless_temporary(in, &entries.items[i]);
     }
     return SL_OK;
 }
@@ -123,7 +143,9 @@ static sl_status add_file_or_folder(search *in, const char *path)
     if (is_file)
         sl_buffer_append(&in->found, named.entries.data, sizeof(sl_entry));
     sl_buffer_free(&named.entries);
-    if (is_file || (status != SL_OK && !(status == SL_NOT_FOUND && in->storage->bucket)))
+    if (is_file)
+        return check_is_plain_folder(in, path);
+    if (status != SL_OK && !(status == SL_NOT_FOUND && in->storage->bucket))
         return status;
     const size_t before = in->found.size;
     SL_TRY(add_tree(in, sl_arena_printf(in->arena, "%s/", path), "", NULL));
@@ -168,14 +190,17 @@ static sl_status add_glob(search *in, const char *folder, const char *glob)
     SL_TRY(sl_storage_scan(in->storage, folder, prefix, false, in->arena, &entries, in->err));
     for (const sl_entry *entry = entries.items; entry < entries.items + entries.count; entry++) {
         const char *name = entry->path + strlen(folder);
-        if ((!*prefix && is_hidden(in, name)) ||
-            fnmatch(part, copy_start(in->arena, name, strcspn(name, "/")), 0) != 0)
+        const bool is_hidden = !*prefix && sl_file_name_is_hidden(name, true);
+        const bool matches = fnmatch(part, copy_start(in->arena, name, strcspn(name, "/")), 0) == 0;
+        if (matches || is_hidden)
+            SL_TRY(check_is_plain_folder(in, entry->path));
+        if (!matches || is_hidden)
             continue;
         if (is_folder(entry))
             SL_TRY(glob[size] ? add_glob(in, entry->path, glob + size + 1)
                               : add_tree(in, entry->path, "", NULL));
         else if (!glob[size])
-            sl_buffer_append(&in->found, entry, sizeof *entry);
+            add_unless_temporary(in, entry);
     }
     return SL_OK;
 }
@@ -221,6 +246,7 @@ sl_status sl_source_paths_find(sl_arena *arena, sl_storage *storage, const sl_so
     for (size_t i = 0; i < paths->below.count; i++) {
         const char *path = paths->below.items[i];
         const size_t before = in.found.size;
+        in.path = path;
         const sl_status status = !strpbrk(path, "*?") ? add_file_or_folder(&in, path)
                                  : paths->as_hadoop   ? add_alternatives(&in, path)
                                                       : add_wildcards(&in, path);

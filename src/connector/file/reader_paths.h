@@ -9,7 +9,7 @@ typedef struct sl_source_paths {
     sl_strings given;
     const char *root; /* The deepest folder that holds them all. */
     sl_strings below; /* Each relative to it. */
-    /* In Hadoop's globs no wildcard takes a slash, and names that start with _ or . are hidden.
+    /* In Hadoop's globs no wildcard takes a slash, and all names that start with _ are hidden.
      * Otherwise `*` is any text, and `?` is one character or none. */
     bool as_hadoop;
     bool may_be_missing;
@@ -18,7 +18,8 @@ typedef struct sl_source_paths {
 /* Sets `root` and `below`. Contacts nothing. */
 sl_status sl_source_paths_resolve(sl_arena *arena, const char *file_system, sl_source_paths *paths,
                                   sl_error *err);
-/* `storage` is at the root. The result is sorted and has each file once. */
+/* `storage` is at the root. The result is sorted and has each file once. Hidden and unfinished
+ * files are left out, unless a path spells what makes them so. */
 sl_status sl_source_paths_find(sl_arena *arena, sl_storage *storage, const sl_source_paths *paths,
                                sl_entries *files, sl_error *err);
 

@@ -8,14 +8,18 @@ typedef sl_file_reader_options options;
 static const char *const nested_formats[] = {
     [SL_NESTED_JSON] = "json", [SL_NESTED_HIVE] = "hive", NULL};
 
-#define FORMATS                                                                           \
-    "csv or text, which are read alike; json, one object on each line; parquet; orc; or " \
-    "deadLetter."
+static const char *const false_or_true[] = {"false", "true", NULL};
+static const char *const decimal_separators[] = {
+    [SL_DECIMAL_POINT] = ".", [SL_DECIMAL_COMMA] = ",", NULL};
+
+#define FORMATS \
+    "csv; text, which has no quoting; json, one object on each line; parquet; orc; or deadLetter."
 #define WILDCARDS "In a pattern * is any text, slashes too, and ? is one character or none."
 #define IGNORED(key, reason) {.name = (key), .kind = SL_OPTION_IGNORED, .help = (reason)}
 #define UNUSED(key) IGNORED(key, "DataX does not use it either.")
-#define FILE_FORMAT_OPTION \
-    {.name = "fileFormat", SL_STRING(options, format), .fallback = "csv", .help = FORMATS}
+#define FILE_FORMAT_OPTION                                                                  \
+    {.name = "fileFormat", SL_STRING(options, format), .help = FORMATS " By default csv."}, \
+        {.name = "fileType", SL_STRING(options, file_type), .help = "In place of fileFormat."}
 
 #define COMMON_OPTIONS                                                                             \
     {.name = "column",                                                                             \
@@ -24,7 +28,10 @@ static const char *const nested_formats[] = {
              "every field; of JSON, the members that the writer's columns name."},                 \
         {.name = "fieldDelimiter",                                                                 \
          SL_STRING(options, field_delimiter),                                                      \
-         .help = "Any text; a comma by default."},                                                 \
+         .help = "Any text; a comma by default. With a line feed, each line is one field."},       \
+        {.name = "lineDelimiter",                                                                  \
+         SL_STRING(options, line_delimiter),                                                       \
+         .help = "One character that ends a record. By default LF, CRLF and CR all do."},          \
         {.name = "encoding",                                                                       \
          SL_STRING(options, encoding),                                                             \
          .fallback = "UTF-8",                                                                      \
@@ -35,7 +42,37 @@ static const char *const nested_formats[] = {
                  "By default each file's first bytes or its ending tell."},                        \
         {.name = "skipHeader",                                                                     \
          SL_BOOL(options, skip_header),                                                            \
-         .help = "Leave out the first line of each file."},                                        \
+         .help = "Each file starts with a header, in which columns can be found by name."},        \
+        {.name = "skipLines",                                                                      \
+         SL_INT(options, skipped_lines),                                                           \
+         .min = 0,                                                                                 \
+         .max = INT32_MAX,                                                                         \
+         .help = "The lines to leave out at the start of each file, such as a title above the "    \
+                 "header."},                                                                       \
+        {.name = "skipBlankRows",                                                                  \
+         SL_ENUM(options, skips_blank_rows, false_or_true),                                        \
+         .help = "Leave out rows that have only delimiters, as a spreadsheet's empty rows do. By " \
+                 "default true for CSV with a header, typed columns and no nullFormat."},          \
+        {.name = "skipEmptyFiles",                                                                 \
+         SL_BOOL(options, skips_empty_files),                                                      \
+         .help = "Leave out an empty file that should have a header or a footer, instead of "      \
+                 "failing."},                                                                      \
+        {.name = "columnsByPosition",                                                              \
+         SL_BOOL(options, by_position),                                                            \
+         .help = "Match the fields of text by position, whatever the headers call them."},         \
+        {.name = "ignoreExtraFields",                                                              \
+         SL_BOOL(options, ignores_extra_fields),                                                   \
+         .help = "Accept a row with more fields than the header or the first rows have."},         \
+        {.name = "decimalSeparator",                                                               \
+         SL_ENUM(options, decimal_separator, decimal_separators),                                  \
+         .help = "Of numbers in delimited text; a point by default."},                             \
+        {.name = "thousandsSeparator",                                                             \
+         SL_STRING(options, thousands_separator),                                                  \
+         .help = "Between groups of three digits: a comma, point, space or apostrophe."},          \
+        {.name = "replayAgain",                                                                    \
+         SL_BOOL(options, replays_again),                                                          \
+         .help = "For dead letters: load all, whether or not the target has had them, and keep "   \
+                 "no record."},                                                                    \
         {.name = "nullFormat",                                                                     \
          SL_STRING(options, null_format),                                                          \
          .help = "The text of NULL, such as \\N. By default there is none."},                      \
@@ -45,9 +82,8 @@ static const char *const nested_formats[] = {
                  "delimiter, recordDelimiter, useComments and comment."},                          \
         {.name = "nestedFormat",                                                                   \
          SL_ENUM(options, nested_format, nested_formats),                                          \
-         .fallback = "json",                                                                       \
          .help = "How a field of text holds a list, map or struct. hive has Hive's separators, "   \
-                 "and binary in base64."},                                                         \
+                 "and binary in base64. By default hive for hdfsreader's text, and else json."},   \
         {.name = "splitSize",                                                                      \
          SL_SIZE(options, split_bytes),                                                            \
          .min = 1024,                                                                              \
@@ -60,7 +96,8 @@ static const char *const nested_formats[] = {
          .help = "With false, one channel reads the whole of a file."},                            \
         {.name = "supportAddMiddleColumn",                                                         \
          SL_BOOL(options, by_name),                                                                \
-         .help = "For Parquet and ORC: find each column by its name, and give NULL if a file "     \
+         .help = "For Parquet, ORC and headers: find each column by its name, and give NULL if a " \
+                 "file "                                                                           \
                  "lacks it."},                                                                     \
         {.name = "ignoreIndex",                                                                    \
          SL_STRING(options, ignored_indexes),                                                      \
@@ -111,6 +148,16 @@ const sl_reader sl_hdfs_reader = {
     SL_FILE_READER_SLOTS,
 };
 
+static sl_status find_file_format(options *own, const sl_reader_format **format, sl_error *err)
+{
+    if (sl_key_is_blank(own->format)) {
+        own->format = own->file_type;
+        return sl_reader_format_find("fileType", own->format, format, err);
+    }
+    sl_keys_warn((sl_key_use[]){{"fileType", own->file_type}, {0}}, "fileFormat names the format.");
+    return sl_reader_format_find("fileFormat", own->format, format, err);
+}
+
 static const sl_option txtfile_rows[] = {
     {.name = "path",
      SL_STRINGS(options, paths),
@@ -126,7 +173,7 @@ static sl_status configure_txtfile(const sl_job_context *context, const void *gi
 {
     options own = *(const options *)given;
     const sl_reader_format *format = NULL;
-    SL_TRY(sl_reader_format_find("fileFormat", own.format, &format, err));
+    SL_TRY(find_file_format(&own, &format, err));
     own.default_fs = "file:///";
     own.as_hive = format->ops == &sl_columnar_reading_ops;
     return sl_file_reader_configure(context, &own, format, job, offered, err);
@@ -151,7 +198,6 @@ static const sl_option oss_rows[] = {
      SL_BOOL(options, may_be_missing),
      .help = "Missing objects are no error."},
     FILE_FORMAT_OPTION,
-    {.name = "fileType", .kind = SL_OPTION_IGNORED, .help = "fileFormat names the format."},
     COMMON_OPTIONS,
     IGNORED("balanceThreshold", "A channel takes the next split whenever it is free."),
     IGNORED("blockSizeInByte", "It is for the format binary, which is not supported."),
@@ -163,7 +209,7 @@ static sl_status configure_oss(const sl_job_context *context, const void *given,
 {
     options own = *(const options *)given;
     const sl_reader_format *format = NULL;
-    SL_TRY(sl_reader_format_find("fileFormat", own.format, &format, err));
+    SL_TRY(find_file_format(&own, &format, err));
     own.as_hive = format->ops == &sl_columnar_reading_ops;
     if (own.paths.count > 0 && own.objects.count > 0)
         sl_keys_warn((sl_key_use[]){{own.as_hive ? "object" : "path", true}, {0}},

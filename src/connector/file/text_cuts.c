@@ -50,13 +50,15 @@ static sl_status look_at_start(cutter *self, const sl_text_coding *coding, bool 
     *is_plain = input.codec == SL_CODEC_NONE;
     if (*is_plain)
         SL_TRY(sl_text_input_next_part(&input, is_plain, err));
+    *is_plain = *is_plain && !input.charset;
     self->starts_with_quotes =
         memchr(input.text.data, self->quoted.dialect->quote, input.text.size) != NULL;
     return SL_OK;
 }
 
 sl_status sl_text_cut(const sl_file_split *whole, const sl_text_coding *coding,
-                      const sl_text_dialect *dialect, int64_t parts, sl_buffer *cuts, sl_error *err)
+                      const sl_text_dialect *dialect, int64_t start, int64_t parts, sl_buffer *cuts,
+                      sl_error *err)
 {
     if (coding->charset || coding->codec != SL_CODEC_NONE)
         return SL_OK;
@@ -67,7 +69,7 @@ sl_status sl_text_cut(const sl_file_split *whole, const sl_text_coding *coding,
     bool is_plain = false;
     SL_TRY(look_at_start(&self, coding, &is_plain, err));
     const int64_t size = whole->file.size;
-    for (int64_t part = 1, last = 0; is_plain && part < parts; part++) {
+    for (int64_t part = 1, last = start; is_plain && part < parts; part++) {
         int64_t cut = 0;
         if (size / parts * part > last)
             SL_TRY(find_cut(&self, size / parts * part, &cut, err));

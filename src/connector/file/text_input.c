@@ -1,8 +1,11 @@
 #include "connector/file/text_input.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 
 #include "base/module.h"
+#include "base/utf8.h"
+#include "connector/file/file_names.h"
 #include "connector/file/keys.h"
 #include "format/stream/charset.h"
 #include "table/stored_file.h"
@@ -82,9 +85,6 @@ static sl_status open_split(sl_text_input *self, sl_error *err)
         sl_download_read(self->download, self->magic, sizeof self->magic, &self->magic_size, err));
     const sl_bytes magic = {self->magic, self->magic_size};
     self->codec = self->coding->has_codec ? self->coding->codec : codec_of(split->file.path, magic);
-    if (self->coding->charset && starts_with(magic, BYTE_ORDER_MARK))
-        return SL_FAIL(err, SL_DATA, "it starts with UTF-8's byte order mark, but encoding is %s",
-                       self->coding->charset);
     return self->codec == SL_CODEC_ZIP ? open_archive(self, err) : SL_OK;
 }
 
@@ -157,10 +157,65 @@ static sl_status check_is_text(sl_bytes head, sl_error *err)
         if (starts_with(head, others[i].magic) && memchr(head.data, 0, head.size))
             return SL_FAIL(err, SL_DATA, "it is %s, not text", others[i].kind);
     const char *at = head.data;
-    if (head.size >= 4 && (memcmp(at, "\xFF\xFE", 2) == 0 || memcmp(at, "\xFE\xFF", 2) == 0 ||
-                           (!at[1] && !at[3] && at[0]) || (!at[0] && !at[2] && at[3]) ||
-                           memcmp(at, "\0\0\xFE\xFF", 4) == 0))
-        return SL_FAIL(err, SL_DATA, "it is UTF-16 or UTF-32; set encoding to that");
+    if (head.size >= 4 && ((!at[1] && !at[3] && at[0]) || (!at[0] && !at[2] && at[3])))
+        return SL_FAIL(err, SL_DATA,
+                       "it is UTF-16 or UTF-32 without a byte order mark; set encoding to that, "
+                       "such as UTF-16LE");
+    return SL_OK;
+}
+
+/* A byte order mark settles it, whatever the job says. Windows writes UTF-16 low byte first. */
+static const char *charset_of(sl_bytes head, const char *given)
+{
+    if ((head.size >= 4 && memcmp(head.data, "\xFF\xFE\0\0", 4) == 0) ||
+        (head.size >= 4 && memcmp(head.data, "\0\0\xFE\xFF", 4) == 0))
+        return "UTF-32";
+    if (starts_with(head, "\xFF\xFE") || starts_with(head, "\xFE\xFF"))
+        return "UTF-16";
+    if (!given || strcmp(given, "UTF-16") != 0)
+        return given;
+    /* Delimiters and line breaks have a high byte of 0. */
+    size_t zeros[2] = {0};
+    for (size_t i = 0; i < head.size; i++)
+        if (head.data[i] == '\0')
+            zeros[i % 2]++;
+    return zeros[1] > zeros[0] ? "UTF-16LE" : given;
+}
+
+/* Text in another encoding is as good as never valid UTF-8 for more than a few characters. */
+static bool is_surely_utf8(sl_bytes head)
+{
+    const size_t enough_bytes = 24;
+    const size_t valid = sl_utf8_valid_prefix(head);
+    size_t beyond_ascii = 0;
+    for (size_t i = 0; i < valid; i++)
+        if ((uint8_t)head.data[i] >= 0x80)
+            beyond_ascii++;
+    return beyond_ascii >= enough_bytes && head.size - valid < strlen(BYTE_ORDER_MARK) + 1;
+}
+
+static sl_status start_decoding(sl_text_input *self, sl_error *err)
+{
+    self->charset = charset_of(self->text, self->coding->charset);
+    if (!self->charset)
+        return SL_OK;
+    if (starts_with(self->text, BYTE_ORDER_MARK))
+        return SL_FAIL(err, SL_DATA, "it starts with UTF-8's byte order mark, but encoding is %s",
+                       self->charset);
+    if (is_surely_utf8(self->text))
+        return SL_FAIL(err, SL_DATA, "it is UTF-8, but encoding is %s", self->charset);
+    self->source = sl_charset_decode_after(self->charset, self->text, self->source);
+    self->text.size = 0;
+    self->is_last = false;
+    return read_more(self, SL_BATCH_BYTES, err);
+}
+
+static sl_status next_entry(sl_text_input *self, const char **entry, sl_error *err)
+{
+    do {
+        close_part(self);
+        SL_TRY(self->zip_module->next(self->zip, entry, &self->source, err));
+    } while (self->source && sl_file_name_is_hidden(*entry, false));
     return SL_OK;
 }
 
@@ -170,7 +225,7 @@ static sl_status open_part(sl_text_input *self, sl_error *err)
     const char *entry = NULL;
     self->name = self->split->name;
     if (self->zip)
-        SL_TRY(self->zip_module->next(self->zip, &entry, &self->source, err));
+        SL_TRY(next_entry(self, &entry, err));
     else if (is_first)
         self->source = sl_decompress(self->codec, &self->stored);
     if (!self->source)
@@ -179,13 +234,13 @@ static sl_status open_part(sl_text_input *self, sl_error *err)
         return SL_FAIL(err, SL_DATA, "it is an Excel workbook, not text; save it as CSV");
     if (entry)
         self->name = sl_arena_printf(&self->arena, "%s!%s", self->name, entry);
-    self->source = sl_charset_decode(self->coding->charset, self->source);
     self->text.size = 0;
     self->offset = self->split->begin;
     self->is_last = false;
     SL_TRY(read_more(self, SL_BATCH_BYTES, err));
     if (self->offset > 0)
         return SL_OK;
+    SL_TRY(start_decoding(self, err));
     SL_TRY(check_is_text(self->text, err));
     if (starts_with(self->text, BYTE_ORDER_MARK))
         sl_text_input_take(self, strlen(BYTE_ORDER_MARK));
@@ -200,8 +255,8 @@ sl_status sl_text_input_next_part(sl_text_input *input, bool *found, sl_error *e
     return SL_OK;
 }
 
-sl_status sl_text_input_refuse_long_record(const sl_text_input *input, size_t most_record_bytes,
-                                           sl_error *err)
+static sl_status refuse_long_record(const sl_text_input *input, size_t most_record_bytes,
+                                    sl_error *err)
 {
     return SL_FAIL(err, SL_DATA,
                    "the record at byte %" PRId64 " of %s is longer than the limit of %zu MiB; it "
@@ -214,16 +269,41 @@ sl_status sl_text_input_fill(sl_text_input *input, size_t most_record_bytes, sl_
 {
     const size_t size = input->text.size;
     if (size > most_record_bytes + strlen("\r"))
-        return sl_text_input_refuse_long_record(input, most_record_bytes, err);
+        return refuse_long_record(input, most_record_bytes, err);
     const size_t wanted = SL_MAX(SL_BATCH_BYTES, SL_MIN(size, most_record_bytes + 1 - size));
     SL_TRY_IN(read_more(input, wanted, err), err, "cannot read %s", input->name);
     return SL_OK;
 }
 
+sl_status sl_text_input_line(sl_text_input *input, size_t most_bytes, sl_bytes *line, sl_error *err)
+{
+    const char *newline = NULL;
+    while (!(newline = memchr(input->text.data, '\n', input->text.size)) && !input->is_last)
+        SL_TRY(sl_text_input_fill(input, most_bytes, err));
+    const sl_bytes text = input->text;
+    const size_t size = newline ? (size_t)(newline - text.data) : text.size;
+    *line = (sl_bytes){text.size > 0 ? text.data : NULL,
+                       size - (size > 0 && text.data[size - 1] == '\r')};
+    if (line->size > most_bytes)
+        return refuse_long_record(input, most_bytes, err);
+    input->lacks_line_feed = !newline;
+    sl_text_input_take(input, size + (newline != NULL));
+    return SL_OK;
+}
+
+sl_bytes sl_text_line_content(sl_bytes line)
+{
+    if (starts_with(line, BYTE_ORDER_MARK))
+        line = (sl_bytes){line.data + strlen(BYTE_ORDER_MARK), line.size - strlen(BYTE_ORDER_MARK)};
+    while (line.size > 0 && isspace((unsigned char)*line.data))
+        line = (sl_bytes){line.data + 1, line.size - 1};
+    return line;
+}
+
 void sl_text_input_report(sl_text_input *input, size_t used, bool done)
 {
     const sl_file_split *split = input->split;
-    const bool is_plain = input->codec == SL_CODEC_NONE && !input->coding->charset;
+    const bool is_plain = input->codec == SL_CODEC_NONE && !input->charset;
     const int64_t reached = done       ? split->end - split->begin
                             : is_plain ? input->offset + (int64_t)used - split->begin
                                        : input->fetched;

@@ -18,11 +18,13 @@ sl_status sl_text_coding_parse(const sl_file_reader_options *options, sl_text_co
 
 /* It must not move while it is open. */
 typedef struct sl_text_input {
-    sl_source stored; /* The split's bytes as they are. */
-    sl_bytes text;    /* Read and not yet taken. It lies in an sl_buffer. */
-    int64_t offset;   /* Of `text`, in the part. */
-    bool is_last;     /* No more of the part follows `text`. */
-    const char *name; /* The part's. */
+    sl_source stored;     /* The split's bytes as they are. */
+    sl_bytes text;        /* Read and not yet taken. It lies in an sl_buffer. */
+    int64_t offset;       /* Of `text`, in the part. */
+    bool is_last;         /* No more of the part follows `text`. */
+    const char *name;     /* The part's. */
+    const char *charset;  /* The part's; NULL for UTF-8. */
+    bool lacks_line_feed; /* The line that was taken last. */
 
     sl_arena arena;
     const sl_file_split *split;
@@ -47,8 +49,11 @@ void sl_text_input_close(sl_text_input *input);
 sl_status sl_text_input_next_part(sl_text_input *input, bool *found, sl_error *err);
 /* Adds to `text`, which holds no whole record, unless it has more than a record may. */
 sl_status sl_text_input_fill(sl_text_input *input, size_t most_record_bytes, sl_error *err);
-sl_status sl_text_input_refuse_long_record(const sl_text_input *input, size_t most_record_bytes,
-                                           sl_error *err);
+/* Takes the part's next line, without its LF or CRLF. At the part's end, `line` has no data. */
+sl_status sl_text_input_line(sl_text_input *input, size_t most_bytes, sl_bytes *line,
+                             sl_error *err);
+/* Without blanks before it, or the byte order mark that joining files with cat leaves. */
+sl_bytes sl_text_line_content(sl_bytes line);
 /* Once per batch. `used` is how much of `text` has become rows. */
 void sl_text_input_report(sl_text_input *input, size_t used, bool done);
 

@@ -11,8 +11,10 @@
 
 /* `charset` becomes NULL for UTF-8, which a blank name also means. */
 sl_status sl_charset_parse(const char *name, const char **charset, sl_error *err);
-/* Takes `source` over. */
+/* Takes `source` over. The text is read as Windows writes it: Shift_JIS as CP932, and so on. */
 sl_source *sl_charset_decode(const char *charset, sl_source *source);
+/* The same for a `charset` that is not NULL, when `start` has been read from `source` already. */
+sl_source *sl_charset_decode_after(const char *charset, sl_bytes start, sl_source *source);
 
 typedef struct sl_charset_encoder {
     iconv_t converter;

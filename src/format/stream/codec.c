@@ -16,12 +16,28 @@ static const struct {
     [SL_CODEC_ZIP] = {"zip", ".zip", "PK\3\4"},
 };
 
+/* Addax takes its names from Commons Compress. */
+static const struct {
+    const char *name;
+    sl_codec codec;
+} other_names[] = {
+    {"uncompressed", SL_CODEC_NONE},
+    {"gz", SL_CODEC_GZIP},
+    {"bz2", SL_CODEC_BZIP2},
+    {"bzip", SL_CODEC_BZIP2},
+    {"zst", SL_CODEC_ZSTD},
+    {"lz4-framed", SL_CODEC_LZ4},
+    {"snappy", SL_CODEC_HADOOP_SNAPPY},
+    {"snappy-framed", SL_CODEC_FRAMED_SNAPPY},
+};
+
 sl_status sl_codec_parse(const char *name, sl_codec *codec, sl_error *err)
 {
     if (!name || !name[strspn(name, " ")])
         name = codecs[SL_CODEC_NONE].name;
-    if (strcasecmp(name, "snappy") == 0)
-        name = codecs[SL_CODEC_HADOOP_SNAPPY].name;
+    for (size_t i = 0; i < SL_COUNT(other_names); i++)
+        if (strcasecmp(name, other_names[i].name) == 0)
+            name = codecs[other_names[i].codec].name;
     for (*codec = SL_CODEC_NONE; *codec < SL_COUNT(codecs); (*codec)++)
         if (strcasecmp(name, codecs[*codec].name) == 0)
             return SL_OK;

@@ -2,6 +2,7 @@
 #ifndef SLUICE_FORMAT_TEXT_DECODER_H
 #define SLUICE_FORMAT_TEXT_DECODER_H
 
+#include "format/text/number_style.h"
 #include "format/text/scanner.h"
 #include "format/text/spelling.h"
 #include "sluice/source_column.h"
@@ -10,21 +11,39 @@ typedef struct sl_text_reading {
     sl_text_dialect dialect;
     sl_text_spelling spelling;
     bool trim; /* Strings too, unless they are quoted. Other values always are. */
+    sl_number_style numbers;
+    bool refuses_json; /* Hive's nested form is only assumed, and JSON would be misread in it. */
 } sl_text_reading;
+
+#define SL_NO_FIELD SIZE_MAX
+
+/* Where the columns are in a file's records. */
+typedef struct sl_text_fields {
+    const size_t *indexes; /* For each column. SL_NO_FIELD gives its constant, or else NULL. */
+    /* A record has from `needed` to `most` fields, and those past `filled` are empty. */
+    size_t needed, filled, most;
+    bool ignores_extra; /* Whatever they hold. */
+    bool has_header;
+    bool is_padded; /* A space follows each delimiter, and is no part of the value. */
+} sl_text_fields;
 
 /* For one thread and one batch. */
 typedef struct sl_text_decoder sl_text_decoder;
 
-/* Borrows all. Without a list of columns, a record must have one field for each of the batch's. */
+/* Borrows all. */
 sl_text_decoder *sl_text_decoder_new(const sl_text_reading *reading,
                                      const sl_source_columns *columns, sl_batch *batch);
 void sl_text_decoder_free(sl_text_decoder *decoder);
-/* How many of a record's fields the scanner must keep. */
-size_t sl_text_decoder_fields(const sl_text_decoder *decoder);
+/* Before each file's records. Returns how many fields of each the scanner must keep. */
+size_t sl_text_decoder_start(sl_text_decoder *decoder, const sl_text_dialect *dialect,
+                             const sl_text_fields *fields);
 
 /* Appends one value to each column; the caller ends the row, or drops it after SL_DATA.
  * `known_utf8` saves checking each field. */
 sl_status sl_text_decode(sl_text_decoder *decoder, const sl_text_record *record, bool known_utf8,
                          sl_error *err);
+
+/* The NULL of txtfilewriter or of Hive, which no number, boolean or time could be. */
+bool sl_text_is_null_word(sl_bytes text);
 
 #endif

@@ -43,6 +43,15 @@ SL_INLINE bool sl_quick_digits(const char *text, size_t size, uint64_t *value)
     return true;
 }
 
+/* Whether a number is sure to convert back: it has no leading zero, and fits a double. */
+SL_INLINE bool sl_quick_is_exact(sl_bytes text)
+{
+    const size_t sign = text.size > 0 && *text.data == '-' ? 1 : 0;
+    const bool has_leading_zero =
+        text.size > sign + 1 && text.data[sign] == '0' && text.data[sign + 1] != '.';
+    return !has_leading_zero && text.size <= DBL_DIG;
+}
+
 SL_INLINE bool sl_quick_integer(sl_column *column, sl_bytes text)
 {
     const bool negative = text.size > 0 && *text.data == '-';

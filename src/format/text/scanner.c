@@ -97,7 +97,7 @@ SL_INLINE bool may_be_passed_over(const sl_text_dialect *dialect, const char *fr
 
 /* Returns the closing quote, or `end`. */
 SL_INLINE const char *close_quote(const sl_text_scanner *self, cursor *marks, const char *end,
-                                  bool *escaped)
+                                  bool *escaped, sl_text_record *record)
 {
     const sl_text_dialect *dialect = self->dialect;
     for (;;) {
@@ -112,6 +112,8 @@ SL_INLINE const char *close_quote(const sl_text_scanner *self, cursor *marks, co
             *marks = cursor_at(self, at + 2);
         } else if (*at == dialect->quote) {
             return at;
+        } else if (ends_record(dialect, *at)) {
+            record->spans_lines = true;
         }
     }
 }
@@ -126,7 +128,7 @@ SL_INLINE bool is_delimiter(sl_bytes delimiter, const char *at, const char *end)
 /* Reads the field at `start`, of which `at` is the first mark. Returns the delimiter or record end
  * that follows it, `end`, or NULL if a quote stays open. */
 SL_INLINE const char *scan_field(const sl_text_scanner *self, cursor *marks, const char *start,
-                                 const char *at, sl_text_field *field, bool *text_after_quote)
+                                 const char *at, sl_text_field *field, sl_text_record *record)
 {
     const sl_text_dialect *dialect = self->dialect;
     const char *end = self->text.data + self->text.size;
@@ -135,7 +137,7 @@ SL_INLINE const char *scan_field(const sl_text_scanner *self, cursor *marks, con
     if (at < end && dialect->quote && *at == dialect->quote &&
         may_be_passed_over(dialect, start, at)) {
         *field = (sl_text_field){.data = at + 1, .quoted = true};
-        if ((closing = close_quote(self, marks, end, &field->escaped)) == end)
+        if ((closing = close_quote(self, marks, end, &field->escaped, record)) == end)
             return NULL;
         at = next_mark(marks);
     }
@@ -147,7 +149,7 @@ SL_INLINE const char *scan_field(const sl_text_scanner *self, cursor *marks, con
         }
     }
     field->size = (uint32_t)((closing ? closing : at) - field->data);
-    *text_after_quote |= closing && !may_be_passed_over(dialect, closing + 1, at);
+    record->text_after_quote |= closing && !may_be_passed_over(dialect, closing + 1, at);
     return at;
 }
 
@@ -170,7 +172,7 @@ static const char *scan_fields(sl_text_scanner *self, const char *start, sl_text
             start = at + 1;
             continue;
         }
-        at = scan_field(self, &marks, start, at, field, &record->text_after_quote);
+        at = scan_field(self, &marks, start, at, field, record);
         if (!at || at == end || ends_record(self->dialect, *at)) {
             record->field_count = count;
             return at;
@@ -214,6 +216,67 @@ sl_scan_result sl_text_scan(sl_text_scanner *scanner, sl_text_record *record)
     return SL_SCAN_END;
 }
 
+bool sl_text_is_blank_row(const sl_text_dialect *dialect, const sl_text_record *record)
+{
+    const char empty_quotes[] = {dialect->quote, dialect->quote, '\0'};
+    sl_cursor rest = sl_cursor_of(record->raw);
+    do {
+        sl_take_word(&rest, sl_bytes_of(empty_quotes));
+        while (sl_cursor_peek(&rest) == ' ' && *dialect->delimiter.data != ' ')
+            rest.at++;
+    } while (sl_take_word(&rest, dialect->delimiter));
+    return rest.at == rest.end;
+}
+
+sl_strings sl_text_names(sl_arena *arena, const sl_text_dialect *dialect,
+                         const sl_text_record *header)
+{
+    SL_AUTO(sl_text_scanner_free) sl_text_scanner scanner;
+    SL_AUTO(sl_buffer_free) sl_buffer name = {0};
+    const char **names = (const char **)sl_arena_alloc(arena, header->field_count, sizeof *names);
+    sl_text_scanner_init(&scanner, dialect, header->field_count);
+    sl_text_scanner_start(&scanner, header->raw, true);
+    scan_fields(&scanner, header->raw.data, &(sl_text_record){0});
+    for (size_t i = 0; i < header->field_count; i++) {
+        const sl_text_field field = scanner.fields[i];
+        name.size = 0;
+        if (field.escaped)
+            sl_text_unescape(dialect, field, &name);
+        else
+            sl_buffer_append(&name, field.data, field.size);
+        names[i] = sl_arena_copy(arena, sl_trim(sl_buffer_bytes(&name)));
+    }
+    return (sl_strings){names, header->field_count};
+}
+
+size_t sl_text_commonest_width(const size_t *widths, size_t count)
+{
+    size_t best = 0;
+    for (size_t i = 0, best_votes = 0; i < count; i++) {
+        size_t votes = 0;
+        for (size_t j = 0; j < count; j++)
+            votes += widths[j] == widths[i];
+        if (votes > best_votes || (votes == best_votes && widths[i] > best)) {
+            best = widths[i];
+            best_votes = votes;
+        }
+    }
+    return best;
+}
+
+size_t sl_text_pass_lines(sl_bytes text, int64_t lines)
+{
+    sl_cursor rest = sl_cursor_of(text);
+    while (lines > 0 && rest.at < rest.end) {
+        const char c = *rest.at++;
+        if (c == '\r')
+            sl_take(&rest, '\n');
+        if (c == '\r' || c == '\n')
+            lines--;
+    }
+    return (size_t)(rest.at - text.data);
+}
+
 /* Moves the scanner past the record of which its text's start is inside quotes. */
 static bool finish_quoted_record(sl_text_scanner *self)
 {
@@ -221,7 +284,7 @@ static bool finish_quoted_record(sl_text_scanner *self)
     cursor marks = cursor_at(self, self->text.data);
     sl_text_record record = {0};
     bool escaped = false;
-    const char *at = close_quote(self, &marks, end, &escaped);
+    const char *at = close_quote(self, &marks, end, &escaped, &record);
     while (at < end && !ends_record(self->dialect, *at) &&
            !is_delimiter(self->dialect->delimiter, at, end))
         at = next_mark(&marks);

@@ -3,6 +3,7 @@
 #define SLUICE_FORMAT_TEXT_SCANNER_H
 
 #include "format/text/marks.h"
+#include "sluice/option.h"
 
 /* Each char is ASCII, or NUL for none. */
 typedef struct sl_text_dialect {
@@ -29,7 +30,18 @@ typedef struct sl_text_record {
     const sl_text_field *fields;
     size_t field_count; /* Only the scanner's `most_fields` of them are kept. */
     bool text_after_quote;
+    bool spans_lines; /* It has a line break inside quotes. */
 } sl_text_record;
+
+static inline bool sl_text_is_blank_line(const sl_text_record *record)
+{
+    if (record->field_count > 1)
+        return false;
+    for (size_t i = 0; i < record->raw.size; i++)
+        if (record->raw.data[i] != ' ' && record->raw.data[i] != '\t')
+            return false;
+    return true;
+}
 
 typedef enum sl_scan_result {
     SL_SCAN_RECORD,
@@ -58,6 +70,15 @@ void sl_text_scanner_start(sl_text_scanner *scanner, sl_bytes text, bool is_last
 sl_scan_result sl_text_scan(sl_text_scanner *scanner, sl_text_record *record);
 /* The content of a field that is `escaped`. */
 void sl_text_unescape(const sl_text_dialect *dialect, sl_text_field field, sl_buffer *out);
+/* Whether a record has nothing but delimiters and blanks, as a spreadsheet's empty row has. */
+bool sl_text_is_blank_row(const sl_text_dialect *dialect, const sl_text_record *record);
+/* All the fields of a header, without blanks around them. */
+sl_strings sl_text_names(sl_arena *arena, const sl_text_dialect *dialect,
+                         const sl_text_record *header);
+/* Of widths that are as common, the greatest. */
+size_t sl_text_commonest_width(const size_t *widths, size_t count);
+/* The size of so many first lines, or of all if there are fewer. */
+size_t sl_text_pass_lines(sl_bytes text, int64_t lines);
 
 /* For cutting a file: a place in text from anywhere in it at which a record starts, whatever came
  * before; or 0. The text lies in an sl_buffer. */

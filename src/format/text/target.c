@@ -71,6 +71,9 @@ void sl_text_target_init(sl_text_target *target, sl_column *column, const sl_fie
         .spelling = spelling,
         .declared = says_more(read_as, column->field) ? read_as : NULL,
     };
+    const family own = family_of(target->declared ? target->declared : column->field);
+    target->is_number = own == WHOLE || own == FRACTIONAL;
+    target->is_exact_number = target->is_number && rules->exact;
     target->null = target->is_hive_nested ? spelling->nested_null : spelling->null;
     if (target->declared)
         sl_column_init(&target->as_declared, family_of(read_as) == WHOLE ? &any_integer : read_as);
@@ -129,8 +132,12 @@ static sl_status append_whole(sl_text_target *target, sl_bytes text, sl_error *e
         return SL_FAIL(err, SL_DATA, "\"%s\" is not a number", sl_excerpt_of(text).text);
     if (number.plain && *number.digits.data != '0' && *text.data != '+')
         return sl_append_number(target->column, text, target->rules, err);
-    if (sl_append_number(&target->as_declared, text, target->rules, err) != SL_OK)
+    /* The stand-in for a long is a decimal, which must not round as a decimal may. */
+    sl_int128 value = 0;
+    if (sl_number_scale(&number, 0, &value) == SL_NUMBER_CUT &&
+        target->rules->rounding != SL_ROUND_INTEGERS)
         return SL_FAIL(err, SL_DATA, "\"%s\" is not a whole number", sl_excerpt_of(text).text);
+    SL_TRY(sl_append_number(&target->as_declared, text, target->rules, err));
     return pass_on(target, err);
 }
 
@@ -149,18 +156,17 @@ static sl_status append_as_declared(sl_text_target *target, sl_bytes text, sl_er
                              : pass_on(target, err);
 }
 
-static bool keeps_blanks(const sl_text_target *target)
+bool sl_text_target_takes_text(const sl_text_target *target)
 {
     return !target->declared && family_of(target->column->field) == TEXT;
 }
 
 sl_status sl_text_target_append_value(sl_text_target *target, sl_bytes text, sl_error *err)
 {
-    if (!keeps_blanks(target)) {
+    if (!sl_text_target_takes_text(target)) {
         text = sl_text_trim(text);
         if (text.size == 0)
-            return SL_FAIL(err, SL_DATA,
-                           "it is empty; to read that as NULL, set \"nullFormat\": \"\"");
+            return sl_append_null(target->column, err);
     }
     return target->declared ? append_as_declared(target, text, err)
                             : append_plain(target, target->column, text, err);
@@ -171,7 +177,7 @@ sl_status sl_text_target_append(sl_text_target *target, sl_bytes text, sl_error 
     if (target->is_hive_nested)
         return sl_text_target_append_nested(target, text, NULL, err);
     if (sl_text_is_null(target->null, text) ||
-        (!keeps_blanks(target) && sl_text_is_null(target->null, sl_text_trim(text))))
+        (!sl_text_target_takes_text(target) && sl_text_is_null(target->null, sl_text_trim(text))))
         return sl_append_null(target->column, err);
     return sl_text_target_append_value(target, text, err);
 }

@@ -22,6 +22,7 @@ typedef struct sl_text_target {
     sl_quick_kind quick;
     sl_bytes null;
     bool is_hive_nested;
+    bool is_number, is_exact_number;
     const sl_cast_rules *rules;
     const sl_text_spelling *spelling;
     const sl_field *declared; /* NULL if the writer's type says it all. */
@@ -33,6 +34,9 @@ typedef struct sl_text_target {
 void sl_text_target_init(sl_text_target *target, sl_column *column, const sl_field *declared,
                          const sl_cast_rules *rules, const sl_text_spelling *spelling);
 void sl_text_target_free(sl_text_target *target);
+
+/* Whether any text is a value of it, blanks and all. */
+bool sl_text_target_takes_text(const sl_text_target *target);
 
 /* Appends any text, which may be the spelling of NULL. Fails as the casts do. */
 sl_status sl_text_target_append(sl_text_target *target, sl_bytes text, sl_error *err);
@@ -59,6 +63,8 @@ SL_INLINE bool sl_text_target_try(const sl_text_target *target, sl_bytes text)
         sl_column_push_offset(column, column->values.size);
         return true;
     }
+    if (SL_UNLIKELY(target->is_exact_number) && !sl_quick_is_exact(text))
+        return false;
     if (target->quick == SL_QUICK_INTEGER)
         return sl_quick_integer(column, text);
     if (target->quick == SL_QUICK_DECIMAL)

@@ -3,11 +3,11 @@
 #include <stdlib.h>
 #include <zip.h>
 
+#include "base/text.h"
 #include "sluice/plugin.h"
 
 /* libzip asks for a few KiB at a time, which would each be a request to an object store. */
 #define READ_AHEAD_BYTES (2 * SL_MIB)
-#define MACOS_NOTES "__MACOSX/"
 
 struct sl_zip {
     sl_source entry_source;
@@ -129,9 +129,8 @@ static sl_status next_file(sl_zip *zip, const char **name, sl_source **content, 
         zip_stat_t entry;
         if (zip_stat_index(zip->archive, index, 0, &entry) != 0)
             return fail(zip, zip_strerror(zip->archive), err);
-        if (strncmp(entry.name, MACOS_NOTES, strlen(MACOS_NOTES)) == 0)
+        if (sl_has_ending(entry.name, "/"))
             continue;
-        /* A folder reads as an empty file. */
         zip->entry = zip_fopen_index(zip->archive, index, 0);
         if (!zip->entry)
             return fail(zip, zip_strerror(zip->archive), err);
