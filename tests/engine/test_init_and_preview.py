@@ -71,12 +71,13 @@ def test_a_topic_is_loaded_run_by_run(init, kafka, tmp_path):
 
 @pytest.mark.uses("mysql", "postgres")
 @pytest.mark.parametrize(
-    ("name", "big"), [("mysql", "bigint unsigned"), ("postgres", "numeric(20)")]
+    ("name", "big", "clock"),
+    [("mysql", "bigint unsigned", "datetime"), ("postgres", "numeric(20)", "timestamp")],
 )
-def test_a_table(init, request, name, big):
+def test_a_table(init, request, name, big, clock):
     database = request.getfixturevalue(name)
     row = (2**64 - 1, Decimal("1.50"), datetime(2019, 5, 1, 8), "10:11:12")
-    table = database.create_table(f"id {big}, price decimal(9,2), made timestamp, due time", [row])
+    table = database.create_table(f"id {big}, price decimal(9,2), made {clock}, due time", [row])
     env = {"SLUICE_PASSWORD": "sluice"}
     init(database.url(), "--table", table, "--user=sluice", "--name=t", env=env).ok()
     assert list(init.types().values()) == ["decimal(20,0)", "decimal(9,2)", "timestamp", "string"]
@@ -89,11 +90,16 @@ def test_a_table(init, request, name, big):
     [
         (["1", "null", "-2"], "bigint"),
         (["1", "2.5"], "double"),
-        (["9007199254740993", "2.5"], "string"),
+        (["9007199254740993", "2.5"], "decimal(38,2)"),
+        (["1.10", "3", "2.25"], "decimal(18,2)"),
+        (['"2024-01-02"'], "date"),
+        (['"2024-01-02"', '"2024-01-02T03:04:05Z"'], "timestamp"),
+        (['"2024-01-02 03:04:05.123456789"'], "string"),
+        (['"13/01/2024"'], "string"),
         (["18446744073709551616"], "string"),
-        (["0.12345678901234567890123"], "string"),
+        (["0.12345678901234567890123"], "decimal(38,23)"),
         (["0.30000000000000004", "-0.0", "1.5e300", "2.500000000000000000000"], "double"),
-        (["99999999999999.99"], "string"),
+        (["99999999999999.99"], "decimal(38,2)"),
         (['{"a":1,"A":2}'], "map<string,bigint>"),
         (["true", "false"], "boolean"),
         (["1", '"x"', "[1]", '{"a":1}'], "string"),
@@ -112,14 +118,116 @@ def test_each_type_holds_its_values(init, values, kind):
 
 
 def test_names_from_the_data_stay_text(init):
-    result = init.of_records('{"id":1,"a` b":2,"${{env:HOME}}":3,"a.b":4,"m":{"${x}":5}}').ok()
-    assert result.stderr.count("is left out") == 2
-    assert init.load() == [{"id": 1, "a` b": 2, "m": {"${x}": 5}}]
+    init.of_records('{"id":1,"a` b":2,"$c":3,"a.b":4,"m":{"${x}":5}}').ok()
+    assert init.load() == [{"id": 1, "a` b": 2, "$c": 3, "a.b": 4, "m": {"${x}": 5}}]
+
+
+def test_members_that_differ_only_in_case(init):
+    init.of_records('{"id":1,"E":5}', '{"ID":2,"e":"trade","E":6}').ok()
+    assert [list(row.values()) for row in init.load()] == [[1, 5, None], [2, 6, "trade"]]
+
+
+@pytest.mark.uses("mysql", "postgres")
+@pytest.mark.parametrize("name", ["mysql", "postgres"])
+def test_a_table_keeps_its_comments_and_its_columns_names(init, request, name):
+    database = request.getfixturevalue(name)
+    table = f"Order {database.create_table('id int')}'s"
+    if name == "mysql":
+        quoted = f"`{table}`"
+        database.sql(
+            f"CREATE TABLE {quoted} (`group` int COMMENT '组 ${{x}}', b text) COMMENT 'it''s'"
+        )
+    else:
+        quoted = f'"{table}"'
+        database.sql(f'CREATE TABLE {quoted} ("group" int, b text)')
+        database.sql(f"COMMENT ON COLUMN {quoted}.\"group\" IS '组 ${{x}}'")
+        database.sql(f"COMMENT ON TABLE {quoted} IS 'it''s'")
+    database.sql(f"INSERT INTO {quoted} VALUES (1, 'x')")
+    env = {"SLUICE_PASSWORD": "sluice"}
+    init(database.url(), "--table", table, "--user=sluice", "--name=t", env=env).ok()
+    assert init.load(env=env) == [{"group": 1, "b": "x"}]
+    assert init.sql.rows("DESCRIBE t")[0]["comment"] == "组 ${x}"
+    assert "COMMENT 'it\\'s'" in (init.folder / "t.sql").read_text()
+    database.sql(f"ALTER TABLE {quoted} DROP b, ADD c text")
+    init.sluice.run(init.folder / "t.job.json", env=env).failed("column")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "id;day;sum\n1;31.01.2024;1.234,50\n2;01.02.2024;3,25\n",
+        'Sales, May\nBy,me,\n,,\nid,day,sum\n1,1/31/2024,"1,234.5"\n,,\n\n2,2/1/2024,3.25\n',
+        "sep=|\r\nid|day|sum|\r\n1|31/01/2024|1234.50|\r\n2|01/02/2024|3.25|\r\n",
+        "\ufeffid\tday\tsum\n1\t2024/1/31\t1\u00a0234,5\n2\t2024/2/1\t3,25\n".encode("utf-16-le"),
+    ],
+)
+def test_a_table_as_people_save_it(init, text):
+    init.of("in.txt", text).ok()
+    assert init.types() == {"id": "bigint", "day": "date", "sum": "decimal(18,2)"}
+    rows = [list(row.values()) for row in init.load()]
+    assert rows == [[1, "2024-01-31", 1234.5], [2, "2024-02-01", 3.25]]
+
+
+@pytest.mark.parametrize(
+    ("value", "advice"),
+    [("01/02/2024", "M/d/yyyy"), ("1.234", "decimalSeparator"), ("10.200.100.200", "")],
+)
+def test_an_ambiguous_value_stays_text(init, value, advice):
+    assert advice in init.of("in.csv", f"id;v\n1;{value}\n").ok().stderr
+    assert init.load() == [{"id": 1, "v": value}]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause", "keys", "count"),
+    [
+        ("1,a\n2,b\n", "looks like a row", {"skipHeader": False}, 2),
+        ("People\nname,city\nAnn,Rome\n", "may be a title", {"skipLines": 1}, 1),
+        ("a,b\nkg,m\n1,2\n3,4\n", "row of units", {"skipHeader": True}, 3),
+        ("a,b\nx,2\nTotal,2\n", "is a total", {"skipHeader": True}, 2),
+        ("a, net;b\n1,5;2\n2,5;3\n", "delimiter may be", {"fieldDelimiter": ";"}, 2),
+        ("a,b\n中,1\n".encode("gbk"), "does not decode", {"encoding": "GBK"}, 1),
+    ],
+)
+def test_init_asks_where_it_would_have_to_guess(init, content, cause, keys, count):
+    init.of("in.csv", content).failed(cause, "--with")
+    init.of("in.csv", content, "--with", json.dumps(keys)).ok()
+    assert len(init.load()) == count
+
+
+@pytest.mark.parametrize(
+    ("name", "first", "laters"),
+    [
+        (
+            "in.csv",
+            "a,b\n1,2.5\n",
+            ["a,b\n01,2\n", "a,b\n1,2.555\n", "a,c\n1,2\n", "a,b,c\n1,2,3\n", ""],
+        ),
+        ("in.jsonl", '{"a":1,"b":2.5}', ['{"a":true}', '{"a":1,"c":2}', ""]),
+    ],
+)
+def test_the_job_fails_rather_than_alter_a_later_file(init, name, first, laters):
+    init.of(name, first).ok()
+    rows = init.load()
+    for later in laters:
+        (init.folder / name).write_text(later)
+        init.sluice.run(init.folder / "t.job.json").failed("经DataX智能分析")
+    assert init.sql.rows("SELECT * FROM t") == rows
+
+
+def test_five_thousand_columns(init):
+    names = [f"c{number}" for number in range(5000)]
+    init.of("in.csv", ",".join(names) + "\n" + ",".join(name[1:] for name in names)).ok()
+    assert init.load() == [{name: int(name[1:]) for name in names}]
 
 
 def test_csv_and_parquet(init, tmp_path):
     init.of("in.CSV", "\ufeffid,zip,price,ok\r\n1,007,1.50,TRUE\r\n2,12,,false\r\n").ok()
-    assert init.types() == {"id": "bigint", "zip": "string", "price": "double", "ok": "boolean"}
+    assert init.types() == {
+        "id": "bigint",
+        "zip": "string",
+        "price": "decimal(18,2)",
+        "ok": "boolean",
+    }
     assert [list(row.values()) for row in init.load()] == [
         [1, "007", 1.5, True],
         [2, "12", None, False],
@@ -135,9 +243,9 @@ def test_codes_and_repeated_headers_and_a_short_sample(init):
 
 
 def test_init_refuses(init, tmp_path):
-    init.of("in.txt", "a b\n").failed("needs the extension")
+    init.of("in.txt", "[1, 2]\n").failed("one object on each line")
     init.of("in.csv", "a,b\n").failed("no rows")
-    init.of_records('{"a":1,"A":2}').failed("two letter cases")
+    init.of_records('{"${{env:HOME}}":1}').failed("cannot name the column")
     init("missing.jsonl").failed("missing.jsonl")
     init("in.csv", "--name", "../x").failed("--name", code=2)
     init("in.csv", "--table", "x").failed("JDBC", code=2)

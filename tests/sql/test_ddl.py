@@ -191,7 +191,7 @@ def test_alter_table(sql):
         ("CREATE TABLE u (a int) LOCATION 'os://b/u'", "os://"),
         ("CREATE TABLE u (a int COMMENT '\\0')", "NUL"),
         ("CREATE TABLE u (a " + "array<" * 5000 + "int" + ">" * 5000 + ")", "64 levels"),
-        ("CREATE TABLE u (" + ",".join(f"c{i} int" for i in range(4097)) + ")", "4096 columns"),
+        ("CREATE TABLE u (" + ",".join(f"c{i} int" for i in range(10001)) + ")", "10000 columns"),
         ("CREATE TABLE `../u` (a int)", "cannot name a table"),
         ("CREATE TABLE `a/b` (a int)", "cannot name a table"),
         ("CREATE DATABASE `..`", "cannot name a table or a database"),

@@ -1,18 +1,48 @@
+#include "cli/init/infer.h"
+
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "cli/init/database.h"
+#include "cli/init/delimited.h"
+#include "cli/init/file_head.h"
 #include "cli/init/shape.h"
-#include "cli/init/source.h"
-#include "engine/sample.h"
 #include "sluice/log.h"
+#include "sql/ddl/statement.h"
 
 typedef struct survey {
     sl_arena *arena;
     json_tokener *tokener;
-    sl_shape record;   /* For JSON. */
-    sl_shape *columns; /* For a delimited file. */
+    sl_shape record;
     int64_t rows, unfit;
 } survey;
+
+static sl_status refuse_width(sl_error *err)
+{
+    return SL_FAIL(err, SL_DATA, "the source has more than the %d columns that a table can have",
+                   SQL_MAX_LIST_ITEMS);
+}
+
+/* Names that differ only in letter case are one member, unless a record has both. */
+static sl_shape *find_member(survey *self, json_object *record, const char *name)
+{
+    sl_shape *similar = NULL;
+    sl_shape **place = &self->record.first;
+    for (; *place; place = &(*place)->next) {
+        sl_shape *member = *place;
+        if (strcmp(member->name, name) == 0)
+            return member;
+        if (strcasecmp(member->name, name) == 0 && member->last_in != self->record.seen &&
+            !json_object_object_get_ex(record, member->name, NULL))
+            similar = member;
+    }
+    if (similar)
+        return similar;
+    *place = sl_arena_alloc(self->arena, 1, sizeof **place);
+    (*place)->name = sl_arena_copy(self->arena, sl_bytes_of(name));
+    self->record.child_count++;
+    return *place;
+}
 
 static sl_status see_record(void *state, const sl_batch *batch, size_t row, sl_error *err)
 {
@@ -27,78 +57,58 @@ static sl_status see_record(void *state, const sl_batch *batch, size_t row, sl_e
     }
     self->rows++;
     self->record.seen++;
+    sl_shape *expected = self->record.first;
     json_object_object_foreach(record, key, value)
     {
-        if (sl_shape_repeats(self->arena, &self->record, key))
-            return SL_FAIL(err, SL_DATA,
-                           "a record has \"%s\" in two letter cases, which a table cannot tell "
-                           "apart; write the job by hand",
-                           sl_excerpt_of(sl_bytes_of(key)).text);
-        sl_shape_see_json(self->arena, sl_shape_member(self->arena, &self->record, key), value);
-        if (self->record.child_count > SL_MAX_INFERRED_COLUMNS)
-            return SL_FAIL(err, SL_DATA,
-                           "the records have more than %d names; write the job by hand",
-                           SL_MAX_INFERRED_COLUMNS);
+        sl_shape *member = expected && strcmp(expected->name, key) == 0
+                               ? expected
+                               : find_member(self, record, key);
+        member->last_in = self->record.seen;
+        expected = member->next;
+        sl_shape_see_json(self->arena, member, value);
+        if (self->record.child_count > SQL_MAX_LIST_ITEMS)
+            return refuse_width(err);
     }
     return SL_OK;
 }
 
-static sl_status see_fields(void *state, const sl_batch *batch, size_t row, sl_error *err)
+static sl_status infer_json(sl_arena *arena, sl_init_source *source, int64_t rows, sl_field *row,
+                            sl_error *err)
 {
-    (void)err;
-    survey *self = state;
-    const size_t count = batch->field->child_count;
-    if (self->rows++ == 0)
-        self->columns = sl_arena_alloc(self->arena, count, sizeof *self->columns);
-    for (size_t i = 0; i < count; i++)
-        sl_shape_see_text(&self->columns[i], sl_column_bytes(&batch->children[i], row));
-    return SL_OK;
-}
-
-/* In a job or a script, a dollar sign could start a variable or a secret. */
-static bool is_fit_name(const char *name)
-{
-    for (const char *at = name; *at; at++)
-        if (*at == '$' || (unsigned char)*at < ' ')
-            return false;
-    return *name;
-}
-
-/* A reader takes these for a path, a constant or all columns. */
-static bool names_a_member(const char *name)
-{
-    return is_fit_name(name) && !strpbrk(name, ".'*");
-}
-
-static sl_status take_members(survey *self, sl_field *row, sl_error *err)
-{
-    row->children = sl_arena_alloc(self->arena, self->record.child_count, sizeof *row);
-    for (sl_shape *member = self->record.first; member; member = member->next) {
-        if (names_a_member(member->name))
-            sl_shape_to_field(self->arena, member, &row->children[row->child_count++]);
-        else
-            sl_log(SL_LOG_WARN, "the member \"%s\" is left out, since no column can have its name",
-                   sl_excerpt_of(sl_bytes_of(member->name)).text);
+    SL_AUTO(sl_value_release)
+    json_object *keys =
+        source->resumes ? json_tokener_parse("{'column': ['__value__']}") : sl_init_line_keys();
+    if (!source->resumes) {
+        sl_init_set_unless_given(source, "fileFormat", "json");
+        sl_value_set_text(json_object_object_get(keys, "csvReaderConfig"), "skipEmptyRecords",
+                          "true");
     }
+    survey self = {arena, .tokener = json_tokener_new_ex(SL_MAX_NESTING)};
+    const sl_status status =
+        sl_init_sample(source, keys, (sl_sampler){see_record, &self, rows}, err);
+    json_tokener_free(self.tokener);
+    SL_TRY(status);
+    sl_init_warn_of_sample(self.rows + self.unfit, rows);
+    row->children = sl_arena_alloc(arena, self.record.child_count, sizeof *row);
+    for (sl_shape *member = self.record.first; member; member = member->next)
+        sl_shape_to_field(arena, member, &row->children[row->child_count++]);
     if (row->child_count == 0)
         return SL_FAIL(err, SL_DATA, "no record of the source is a JSON object with members%s",
-                       self->unfit ? "; a file of another kind needs the extension .csv, .tsv, "
-                                     ".parquet or .orc, and JSON has one object on each line"
-                                   : "");
-    if (self->unfit > 0)
+                       self.unfit ? "; JSON needs one object on each line, as jq -c writes it"
+                                  : "");
+    if (self.unfit > 0)
         sl_log(SL_LOG_WARN,
                "%" PRId64 " of the records are no JSON objects; raise the job's errorLimit to let "
                "it set them aside",
-               self->unfit);
+               self.unfit);
     return SL_OK;
 }
 
 /* Hive has no unsigned integers and no time of day. */
-static sl_field for_hive(sl_arena *arena, const sl_field *given, size_t place)
+static sl_field for_hive(sl_arena *arena, const sl_field *given)
 {
     sl_field field = *given;
-    field.name = is_fit_name(given->name) ? sl_arena_copy(arena, sl_bytes_of(given->name))
-                                          : sl_arena_printf(arena, "_c%zu", place);
+    field.name = sl_arena_copy(arena, sl_bytes_of(given->name));
     if (given->type == SL_TYPE_UINT64)
         return (sl_field){field.name, SL_TYPE_DECIMAL, .precision = 20};
     if (given->type >= SL_TYPE_UINT8 && given->type <= SL_TYPE_UINT32)
@@ -109,46 +119,147 @@ static sl_field for_hive(sl_arena *arena, const sl_field *given, size_t place)
         field.type = SL_TYPE_STRING;
     field.children = sl_arena_alloc(arena, field.child_count, sizeof field);
     for (size_t i = 0; i < field.child_count; i++)
-        field.children[i] = for_hive(arena, &given->children[i], i);
+        field.children[i] = for_hive(arena, &given->children[i]);
     return field;
 }
 
-static sl_status look(survey *self, sl_job *job, sl_source_form form, int64_t rows, sl_field *row,
-                      sl_error *err)
+static sl_status infer_typed(sl_arena *arena, const sl_init_source *source, sl_field *row,
+                             sl_error *err)
 {
-    const sl_sampler sampler = {form == SL_SOURCE_JSON ? see_record : see_fields, self, rows};
-    SL_TRY(form == SL_SOURCE_TYPED ? sl_job_connect(job, err) : sl_job_sample(job, sampler, err));
-    if (self->rows + self->unfit == rows)
-        sl_log(SL_LOG_WARN,
-               "the types come from the first %" PRId64 " rows, and later values are converted to "
-               "them; --rows looks at more",
-               rows);
-    if (form == SL_SOURCE_JSON)
-        return take_members(self, row, err);
-    if (job->schema->untyped || (form == SL_SOURCE_DELIMITED && self->rows == 0))
+    SL_AUTO(sl_value_release) json_object *keys = json_tokener_parse("{'column': ['*']}");
+    SL_AUTO(sl_job_free) sl_job job = {0};
+    const bool has_list = json_object_object_get(source->keys, "column") != NULL;
+    SL_TRY(sl_init_load(source, has_list ? NULL : keys, &job, err));
+    SL_TRY(sl_job_connect(&job, err));
+    if (job.schema->untyped)
         return SL_FAIL(err, SL_DATA, "the source has no rows to tell its columns from");
-    *row = for_hive(self->arena, job->schema, 0);
-    self->record.seen++;
+    *row = for_hive(arena, job.schema);
+    return SL_OK;
+}
+
+/* In a job or a script, ${ starts a variable or a secret. */
+static bool is_fit_name(const char *name)
+{
+    return *name && !strstr(name, "${");
+}
+
+/* A reader takes these for a constant or for all columns. */
+static bool can_be_listed(const char *name)
+{
+    return is_fit_name(name) && strcmp(name, "*") != 0 &&
+           !(*name == '\'' && sl_has_ending(name, "'"));
+}
+
+static bool is_only_one(const sl_field *row, size_t index)
+{
     for (size_t i = 0; i < row->child_count; i++)
-        if (sl_shape_repeats(self->arena, &self->record, row->children[i].name))
-            row->children[i].name = sl_arena_printf(self->arena, "_c%zu", i);
-    for (size_t i = 0; self->columns && i < row->child_count; i++) {
-        self->columns[i].name = row->children[i].name;
-        sl_shape_to_field(self->arena, &self->columns[i], &row->children[i]);
+        if (i != index && strcmp(row->children[i].name, row->children[index].name) == 0)
+            return false;
+    return true;
+}
+
+/* By name, so that a column that moves is followed, and one that vanishes fails the job. */
+static sl_status list_columns(sl_arena *arena, sl_init_source *source, const sl_field *row,
+                              const char *const *formats, sl_error *err)
+{
+    json_object *columns = json_object_new_array();
+    json_object_object_add(source->keys, "column", columns);
+    for (size_t i = 0; i < row->child_count; i++) {
+        const char *name = row->children[i].name;
+        const char *listed = source->url ? sl_init_quote_name(arena, source, name) : name;
+        const bool has_name = can_be_listed(listed) && is_only_one(row, i);
+        const char *format = formats ? formats[i] : NULL;
+        if (!has_name && (source->url || source->form == SL_SOURCE_JSON))
+            return SL_FAIL(err, SL_DATA,
+                           "a job cannot name the column \"%s\", and would lose its values; "
+                           "rename it, or write the job by hand",
+                           sl_excerpt_of(sl_bytes_of(name)).text);
+        if (has_name && !format) {
+            json_object_array_add(columns, json_object_new_string(listed));
+            continue;
+        }
+        json_object *column = json_object_new_object();
+        json_object_array_add(columns, column);
+        if (has_name)
+            sl_value_set_text(column, "name", listed);
+        else
+            sl_value_set_int(column, "index", (int64_t)i);
+        if (format)
+            sl_value_set_text(column, "format", format);
     }
     return SL_OK;
 }
 
-sl_status sl_init_infer(sl_arena *arena, const sl_init_source *source, int64_t rows, sl_field *row,
+/* A table's names differ in more than letter case, and have no line breaks. */
+static void name_for_table(sl_arena *arena, sl_field *row)
+{
+    sl_shape taken = {.seen = 1};
+    for (size_t i = 0; i < row->child_count; i++) {
+        sl_field *field = &row->children[i];
+        char *name = sl_arena_copy(arena, sl_bytes_of(field->name));
+        for (char *at = name; *at; at++)
+            if ((unsigned char)*at < ' ')
+                *at = ' ';
+        for (size_t number = i; !is_fit_name(name) || sl_shape_repeats(arena, &taken, name);
+             number++)
+            name = sl_arena_printf(arena, "_c%zu", number);
+        field->name = name;
+    }
+}
+
+static void name_members(sl_arena *arena, sl_field *field)
+{
+    if (field->type == SL_TYPE_STRUCT)
+        name_for_table(arena, field);
+    /* A map's key and value have no names of their own. */
+    if (field->type == SL_TYPE_MAP)
+        field = field->children;
+    for (size_t i = 0; i < field->child_count; i++)
+        name_members(arena, &field->children[i]);
+}
+
+static const char *comment_on(sl_arena *arena, json_object *comments, const char *name)
+{
+    const char *text = sl_value_get_text(comments, name);
+    return text ? sl_arena_copy(arena, sl_bytes_of(text)) : NULL;
+}
+
+static sl_status infer_columns(sl_arena *arena, sl_init_source *source, int64_t rows, sl_field *row,
+                               const char ***formats, sl_error *err)
+{
+    SL_AUTO(sl_buffer_free) sl_buffer lines = {0};
+    if (source->form == SL_SOURCE_TYPED)
+        return infer_typed(arena, source, row, err);
+    if (source->form != SL_SOURCE_JSON)
+        SL_TRY(sl_init_read_head(source, &lines, err));
+    if (source->form == SL_SOURCE_TEXT) {
+        const sl_bytes text = sl_trim(sl_buffer_bytes(&lines));
+        const bool is_json = text.size > 0 && (*text.data == '{' || *text.data == '[');
+        source->form = is_json ? SL_SOURCE_JSON : SL_SOURCE_DELIMITED;
+    }
+    if (source->form == SL_SOURCE_JSON)
+        return infer_json(arena, source, rows, row, err);
+    return sl_init_infer_delimited(arena, source, &lines, rows, row, formats, err);
+}
+
+sl_status sl_init_infer(sl_arena *arena, sl_init_source *source, int64_t rows, sl_init_table *table,
                         sl_error *err)
 {
-    SL_AUTO(sl_value_release)
-    json_object *text = sl_init_job(source, true, "streamwriter", json_object_new_object());
-    SL_AUTO(sl_job_free) sl_job job = {0};
-    SL_TRY(sl_job_load(&job, "the source", &(sl_job_request){.text = sl_value_json(text)}, err));
-    survey self = {arena, .tokener = json_tokener_new_ex(SL_MAX_NESTING)};
+    SL_AUTO(sl_value_release) json_object *comments = json_object_new_object();
+    const char **formats = NULL;
+    sl_field *row = &table->row;
     *row = (sl_field){"", .type = SL_TYPE_STRUCT};
-    const sl_status status = look(&self, &job, source->form, rows, row, err);
-    json_tokener_free(self.tokener);
-    return status;
+    if (source->url)
+        SL_TRY(sl_init_find_table(arena, source, comments, err));
+    SL_TRY(infer_columns(arena, source, rows, row, &formats, err));
+    if (row->child_count > SQL_MAX_LIST_ITEMS)
+        return refuse_width(err);
+    if (!json_object_object_get(source->keys, "column"))
+        SL_TRY(list_columns(arena, source, row, formats, err));
+    table->comment = comment_on(arena, comments, "");
+    table->comments = (const char **)sl_arena_alloc(arena, row->child_count, sizeof(char *));
+    for (size_t i = 0; i < row->child_count; i++)
+        table->comments[i] = comment_on(arena, comments, row->children[i].name);
+    name_members(arena, row);
+    return SL_OK;
 }

@@ -1,9 +1,10 @@
 /* `init` writes NAME.job.json, from the source to Parquet, and NAME.sql, a table over that. */
 #include <unistd.h>
 
+#include "base/module.h"
 #include "base/text.h"
 #include "base/text_file.h"
-#include "cli/init/source.h"
+#include "cli/init/infer.h"
 #include "storage/storage.h"
 
 enum { USUAL_ROWS = 10000 };
@@ -13,7 +14,7 @@ typedef struct draft {
     sl_init_source source;
     const char *name;
     const char *file_system, *path; /* Of the target. */
-    sl_field row;
+    sl_init_table table;
 } draft;
 
 static sl_status choose_name(draft *self, const char *given, sl_error *err)
@@ -45,7 +46,7 @@ static sl_status choose_target(draft *self, const char *target, sl_error *err)
 static const char *type_of(const draft *self, size_t column)
 {
     SL_AUTO(sl_buffer_free) sl_buffer type = {0};
-    sl_field_format_type(&self->row.children[column], &type);
+    sl_field_format_type(&self->table.row.children[column], &type);
     return sl_arena_copy(self->arena, sl_buffer_bytes(&type));
 }
 
@@ -61,39 +62,43 @@ static const char *write_job(const draft *self)
     sl_value_set_text(keys, "fileType", "parquet");
     sl_value_set_text(keys, "compress", "snappy");
     json_object_object_add(keys, "column", columns);
-    for (size_t i = 0; i < self->row.child_count; i++) {
+    for (size_t i = 0; i < self->table.row.child_count; i++) {
         json_object *column = json_object_new_object();
-        sl_value_set_text(column, "name", self->row.children[i].name);
+        sl_value_set_text(column, "name", self->table.row.children[i].name);
         sl_value_set_text(column, "type", type_of(self, i));
         json_object_array_add(columns, column);
     }
     SL_AUTO(sl_value_release)
-    json_object *job = sl_init_job(&self->source, false, "hdfswriter", keys);
+    json_object *job = sl_init_job(&self->source, "hdfswriter", keys);
     return sl_arena_printf(self->arena, "%s\n", sl_value_pretty(job));
 }
 
-static void append_escaped(const char *text, const char *special, char escape, sl_buffer *out)
+static void append_comment(const draft *self, const char *before, const char *comment,
+                           sl_buffer *sql)
 {
-    for (; *text; text++) {
-        if (strchr(special, *text))
-            sl_buffer_append_byte(out, escape);
-        sl_buffer_append_byte(out, *text);
-    }
+    if (!comment || !*comment)
+        return;
+    sl_buffer_printf(sql, "%sCOMMENT ", before);
+    self->source.support->append_string(sql, comment);
 }
 
 static const char *write_table(const draft *self)
 {
+    const sl_init_support *support = self->source.support;
     SL_AUTO(sl_buffer_free) sl_buffer sql = {0};
     sl_buffer_printf(&sql, "CREATE EXTERNAL TABLE IF NOT EXISTS `%s` (", self->name);
-    for (size_t i = 0; i < self->row.child_count; i++) {
-        sl_buffer_printf(&sql, "%s\n    `", i > 0 ? "," : "");
-        append_escaped(self->row.children[i].name, "`", '`', &sql);
-        sl_buffer_printf(&sql, "` %s", type_of(self, i));
+    for (size_t i = 0; i < self->table.row.child_count; i++) {
+        sl_buffer_printf(&sql, "%s\n    ", i > 0 ? "," : "");
+        support->append_name(&sql, self->table.row.children[i].name);
+        sl_buffer_printf(&sql, " %s", type_of(self, i));
+        append_comment(self, " ", self->table.comments[i], &sql);
     }
-    sl_buffer_append_text(&sql, "\n)\nSTORED AS PARQUET\nLOCATION '");
-    append_escaped(sl_arena_printf(self->arena, "%s%s", self->file_system, self->path), "'\\", '\\',
-                   &sql);
-    return sl_arena_printf(self->arena, "%s';\n", sl_buffer_text(&sql));
+    sl_buffer_append_text(&sql, "\n)");
+    append_comment(self, "\n", self->table.comment, &sql);
+    sl_buffer_append_text(&sql, "\nSTORED AS PARQUET\nLOCATION ");
+    support->append_string(&sql,
+                           sl_arena_printf(self->arena, "%s%s", self->file_system, self->path));
+    return sl_arena_printf(self->arena, "%s;\n", sl_buffer_text(&sql));
 }
 
 static sl_status write_files(draft *self, const sl_arguments *arguments, sl_buffer *advice,
@@ -104,15 +109,18 @@ static sl_status write_files(draft *self, const sl_arguments *arguments, sl_buff
     if (access(job, F_OK) == 0 || access(table, F_OK) == 0)
         return SL_FAIL(err, SL_EXISTS, "%s or %s exists already; choose another --name", job,
                        table);
+    const void *support = NULL;
+    SL_TRY(sl_load_module("sql", "sl_init_support_entry", &support, err));
+    self->source.support = support;
     SL_TRY(sl_init_infer(self->arena, &self->source, arguments->rows ? arguments->rows : USUAL_ROWS,
-                         &self->row, err));
+                         &self->table, err));
     SL_TRY(sl_text_file_create(job, write_job(self), err));
     SL_TRY(sl_text_file_create(table, write_table(self), err));
     sl_buffer_printf(advice,
                      "Wrote %s and %s, with %zu columns. Look them over, and then:\n"
                      "  sluice run %s --preview\n  sluice run %s\n"
                      "  sluice sql -f %s -e 'SELECT * FROM `%s` LIMIT 10'\n",
-                     job, table, self->row.child_count, job, job, table, self->name);
+                     job, table, self->table.row.child_count, job, job, table, self->name);
     return SL_OK;
 }
 

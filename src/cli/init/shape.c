@@ -1,7 +1,5 @@
 #include "cli/init/shape.h"
 
-#include <float.h>
-#include <stdio.h>
 #include <strings.h>
 
 #include "base/text.h"
@@ -10,6 +8,8 @@
 /* An object is a map if it has more names than the first, or has more than the second and each
  * is rare. */
 enum { MOST_MEMBERS = 100, FEW_MEMBERS = 8, RARE_ONE_IN = 2 };
+/* A decimal leaves room for later values. A longer fraction is more likely a double's. */
+enum { LEAST_SCALE = 2, MOST_USUAL_SCALE = 9, SPARE_DIGITS = 4, NARROW = 18, WIDE = 38 };
 
 sl_shape *sl_shape_member(sl_arena *arena, sl_shape *parent, const char *name)
 {
@@ -33,13 +33,15 @@ static void widen(sl_shape *shape, sl_shape_kind kind)
 {
     if (shape->kind == SL_SHAPE_UNKNOWN)
         shape->kind = kind;
-    else if (is_either(shape->kind, kind, SL_SHAPE_INTEGER, SL_SHAPE_DOUBLE))
-        shape->kind = SL_SHAPE_DOUBLE;
+    else if (is_either(shape->kind, kind, SL_SHAPE_INTEGER, SL_SHAPE_FRACTION))
+        shape->kind = SL_SHAPE_FRACTION;
+    else if (is_either(shape->kind, kind, SL_SHAPE_DATE, SL_SHAPE_TIMESTAMP))
+        shape->kind = SL_SHAPE_TIMESTAMP;
     else if (kind != shape->kind && kind != SL_SHAPE_UNKNOWN)
         shape->kind = SL_SHAPE_TEXT;
+    if (shape->wrong_formats == SL_ANY_TIME_FORMAT)
+        shape->kind = SL_SHAPE_TEXT;
 }
-
-static void absorb(sl_arena *arena, sl_shape *into, sl_shape *from);
 
 static void make_map(sl_arena *arena, sl_shape *shape)
 {
@@ -50,46 +52,40 @@ static void make_map(sl_arena *arena, sl_shape *shape)
     shape->first = NULL;
     shape->child_count = 0;
     for (; members; members = members->next)
-        absorb(arena, sl_shape_member(arena, shape, ""), members);
+        sl_shape_absorb(arena, sl_shape_member(arena, shape, ""), members);
 }
 
-static void absorb(sl_arena *arena, sl_shape *into, sl_shape *from)
+void sl_shape_absorb(sl_arena *arena, sl_shape *into, sl_shape *from)
 {
     if (is_either(into->kind, from->kind, SL_SHAPE_STRUCT, SL_SHAPE_MAP)) {
         make_map(arena, into);
         make_map(arena, from);
     }
+    into->wrong_formats |= from->wrong_formats;
     widen(into, from->kind);
     into->seen += from->seen;
     into->exceeds_double |= from->exceeds_double;
+    into->has_exponent |= from->has_exponent;
+    into->may_be_measured |= from->may_be_measured;
+    into->whole_digits = SL_MAX(into->whole_digits, from->whole_digits);
+    into->scale = SL_MAX(into->scale, from->scale);
     for (sl_shape *child = from->first; child && into->kind >= SL_SHAPE_LIST; child = child->next)
-        absorb(arena, sl_shape_member(arena, into, child->name), child);
+        sl_shape_absorb(arena, sl_shape_member(arena, into, child->name), child);
     if (into->child_count > MOST_MEMBERS)
         make_map(arena, into);
 }
 
-/* Whether the nearest double, written with as many digits, has the same ones. */
-static bool survives_as_double(const sl_number *number)
+static void see_digits(sl_shape *shape, const sl_number *number)
 {
-    char given[DBL_DECIMAL_DIG + 1] = "";
-    int count = 0;
+    const sl_bytes digits = number->digits;
+    const char *point = memchr(digits.data, '.', digits.size);
+    const size_t whole = point ? (size_t)(point - digits.data) : digits.size;
     double value = 0;
-    for (size_t i = 0; i < number->digits.size; i++) {
-        const char digit = number->digits.data[i];
-        if (digit == '.' || (digit == '0' && (count == 0 || count == DBL_DECIMAL_DIG)))
-            continue;
-        if (count == DBL_DECIMAL_DIG)
-            return false;
-        given[count++] = digit;
-    }
-    while (count > 0 && given[count - 1] == '0')
-        count--;
-    if (!sl_number_round(number, false, &value))
-        return false;
-    char kept[64];
-    snprintf(kept, sizeof kept, "%#.*e", count > 0 ? count - 1 : 0, value < 0 ? -value : value);
-    kept[1] = kept[0]; /* In place of the point. */
-    return strncmp(given, kept + 1, (size_t)count) == 0;
+    shape->whole_digits = SL_MAX(shape->whole_digits, whole);
+    shape->scale = SL_MAX(shape->scale, number->digit_count - whole);
+    shape->has_exponent |= digits.data + digits.size < number->text.data + number->text.size;
+    shape->exceeds_double |=
+        !sl_number_round(number, false, &value) || !sl_number_survives(number, value, false);
 }
 
 /* A leading zero or plus sign would be lost. json-c cuts what is beyond 64 bits to the limit. */
@@ -100,23 +96,60 @@ static sl_shape_kind kind_of_number(sl_shape *shape, sl_bytes text)
     if (!sl_number_scan(text, &number) || text.data[0] == '+' ||
         (number.digits.size > 1 && number.digits.data[0] == '0' && number.digits.data[1] != '.'))
         return SL_SHAPE_TEXT;
-    shape->exceeds_double |= !survives_as_double(&number);
+    see_digits(shape, &number);
     if (!number.plain)
-        return SL_SHAPE_DOUBLE;
+        return SL_SHAPE_FRACTION;
     const bool fits = sl_number_scale(&number, 0, &value) == SL_NUMBER_EXACT && value > INT64_MIN &&
                       value <= INT64_MAX;
     return fits ? SL_SHAPE_INTEGER : SL_SHAPE_TEXT;
 }
 
-/* 12E3 is more often a code than a number. */
-void sl_shape_see_text(sl_shape *shape, sl_bytes text)
+static void see_time(sl_shape *shape, sl_bytes text, sl_time_formats formats)
 {
+    shape->wrong_formats |= ~formats;
+    widen(shape, memchr(text.data, ':', text.size) ? SL_SHAPE_TIMESTAMP : SL_SHAPE_DATE);
+}
+
+/* 12E3 is more often a code than a number. */
+static bool may_be_code(sl_bytes text)
+{
+    const char *exponent = memchr(text.data, 'e', text.size);
+    exponent = exponent ? exponent : memchr(text.data, 'E', text.size);
+    return exponent && !memchr(text.data, '.', text.size) && sl_is_digit(exponent[1]);
+}
+
+void sl_shape_see_text(sl_shape *shape, sl_bytes text, sl_bytes as_number)
+{
+    sl_number number;
+    if (shape->kind == SL_SHAPE_TEXT)
+        return;
     if (sl_is_word(text, "true") || sl_is_word(text, "false"))
         widen(shape, SL_SHAPE_BOOL);
-    else if (memchr(text.data, 'e', text.size) || memchr(text.data, 'E', text.size))
+    else if (sl_number_scan(as_number, &number))
+        widen(shape, may_be_code(as_number) ? SL_SHAPE_TEXT : kind_of_number(shape, as_number));
+    else
+        see_time(shape, text, sl_time_formats_of(text));
+}
+
+/* A member has no format of its own. */
+static void see_json_string(sl_shape *shape, sl_bytes text)
+{
+    if (shape->kind != SL_SHAPE_TEXT && sl_time_formats_of(text) == SL_ANY_TIME_FORMAT)
+        see_time(shape, text, SL_ANY_TIME_FORMAT);
+    else
         widen(shape, SL_SHAPE_TEXT);
-    else if (text.size > 0)
-        widen(shape, kind_of_number(shape, text));
+}
+
+/* Amounts of money have the same two to four places each time. */
+static void see_json_number(sl_shape *shape, sl_bytes text)
+{
+    const size_t most_money_scale = 4;
+    const char *point = memchr(text.data, '.', text.size);
+    const size_t scale = point ? (size_t)(text.data + text.size - point - 1) : 0;
+    if (point)
+        shape->may_be_measured |= scale < LEAST_SCALE || scale > most_money_scale ||
+                                  (shape->scale > 0 && scale != shape->scale);
+    widen(shape, kind_of_number(shape, text));
 }
 
 bool sl_shape_repeats(sl_arena *arena, sl_shape *parent, const char *name)
@@ -158,7 +191,8 @@ void sl_shape_see_json(sl_arena *arena, sl_shape *shape, json_object *value)
     case json_type_null:
         break;
     case json_type_string:
-        widen(shape, SL_SHAPE_TEXT);
+        see_json_string(shape, (sl_bytes){json_object_get_string(value),
+                                          (size_t)json_object_get_string_len(value)});
         break;
     case json_type_object:
         see_object(arena, shape, value);
@@ -173,7 +207,7 @@ void sl_shape_see_json(sl_arena *arena, sl_shape *shape, json_object *value)
         widen(shape, SL_SHAPE_BOOL);
         break;
     default:
-        widen(shape, kind_of_number(shape, sl_bytes_of(sl_value_json(value))));
+        see_json_number(shape, sl_bytes_of(sl_value_json(value)));
     }
 }
 
@@ -191,19 +225,38 @@ static sl_field *add_children(sl_arena *arena, sl_field *field, size_t count)
     return field->children = sl_arena_alloc(arena, count, sizeof *field);
 }
 
+static void choose_fraction_type(const sl_shape *shape, sl_field *field)
+{
+    const size_t scale = SL_MAX(shape->scale, LEAST_SCALE);
+    const size_t digits = shape->whole_digits + scale;
+    const bool fits_decimal = !shape->has_exponent && digits <= WIDE;
+    const bool suits_double = shape->may_be_measured || scale > MOST_USUAL_SCALE || !fits_decimal;
+    if (suits_double && !shape->exceeds_double)
+        return;
+    field->type = SL_TYPE_STRING;
+    if (fits_decimal) {
+        field->type = SL_TYPE_DECIMAL;
+        field->precision = digits + SPARE_DIGITS <= NARROW ? NARROW : WIDE;
+        field->scale = (int)scale;
+    }
+}
+
 void sl_shape_to_field(sl_arena *arena, sl_shape *shape, sl_field *field)
 {
     static const sl_type types[] = {
         [SL_SHAPE_UNKNOWN] = SL_TYPE_STRING, [SL_SHAPE_BOOL] = SL_TYPE_BOOL,
-        [SL_SHAPE_INTEGER] = SL_TYPE_INT64,  [SL_SHAPE_DOUBLE] = SL_TYPE_DOUBLE,
+        [SL_SHAPE_INTEGER] = SL_TYPE_INT64,  [SL_SHAPE_FRACTION] = SL_TYPE_DOUBLE,
+        [SL_SHAPE_DATE] = SL_TYPE_DATE,      [SL_SHAPE_TIMESTAMP] = SL_TYPE_TIMESTAMP,
         [SL_SHAPE_TEXT] = SL_TYPE_STRING,    [SL_SHAPE_LIST] = SL_TYPE_LIST,
         [SL_SHAPE_STRUCT] = SL_TYPE_STRUCT,  [SL_SHAPE_MAP] = SL_TYPE_MAP};
     if (has_rare_members(shape))
         make_map(arena, shape);
-    if (shape->kind == SL_SHAPE_DOUBLE && shape->exceeds_double)
-        shape->kind = SL_SHAPE_TEXT;
     *field = (sl_field){shape->name, types[shape->kind], .nullable = true};
-    if (shape->kind == SL_SHAPE_LIST) {
+    if (shape->kind == SL_SHAPE_FRACTION) {
+        choose_fraction_type(shape, field);
+    } else if (shape->kind == SL_SHAPE_TIMESTAMP) {
+        field->unit = SL_UNIT_MICROS;
+    } else if (shape->kind == SL_SHAPE_LIST) {
         sl_shape_to_field(arena, sl_shape_member(arena, shape, ""), add_children(arena, field, 1));
     } else if (shape->kind == SL_SHAPE_MAP) {
         sl_field *key_and_value = add_children(arena, add_children(arena, field, 1), 2);

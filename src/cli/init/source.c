@@ -1,8 +1,11 @@
 #include "cli/init/source.h"
 
+#include <inttypes.h>
+
 #include "base/text.h"
 #include "base/text_file.h"
 #include "engine/job_syntax.h"
+#include "sluice/log.h"
 #include "storage/storage.h"
 
 #define KAFKA_SCHEME "kafka://"
@@ -37,7 +40,7 @@ static sl_status from_topic(sl_arena *arena, const char *address, sl_init_source
     sl_value_set_text(source->keys, "server", servers);
     sl_value_set_text(source->keys, "topic", topic);
     set_parsed(source->keys, "{'beginOffset': 'seekToLast'}");
-    source->sample_keys = json_tokener_parse("{'column': ['__value__']}");
+    source->form = SL_SOURCE_JSON;
     return SL_OK;
 }
 
@@ -50,13 +53,9 @@ static sl_status from_table(const char *url, const sl_init_request *request, sl_
     source->reader = is_postgres ? "postgresqlreader" : "mysqlreader";
     source->name = request->table;
     source->form = SL_SOURCE_TYPED;
-    json_object *connection = json_object_new_object();
-    json_object_object_add(connection, "jdbcUrl", sl_value_list_of(json_object_new_string(url)));
-    json_object_object_add(connection, "table",
-                           sl_value_list_of(json_object_new_string(request->table)));
+    source->url = url;
     sl_value_set_text(source->keys, "username", request->user);
-    set_parsed(source->keys, "{'password': '${{env:SLUICE_PASSWORD}}', 'column': ['*']}");
-    json_object_object_add(source->keys, "connection", sl_value_list_of(connection));
+    set_parsed(source->keys, "{'password': '${{env:SLUICE_PASSWORD}}'}");
     return SL_OK;
 }
 
@@ -74,33 +73,36 @@ static sl_status from_file(sl_arena *arena, const char *path, sl_init_source *so
     source->reader = "txtfilereader";
     source->name = sl_arena_copy(arena, (sl_bytes){name, strcspn(name, ".")});
     json_object_object_add(source->keys, "path", sl_value_list_of(json_object_new_string(path)));
-    if (has_extension(name, ".parquet") || has_extension(name, ".orc")) {
-        source->form = SL_SOURCE_TYPED;
-        sl_value_set_text(source->keys, "fileFormat",
-                          has_extension(name, ".orc") ? "orc" : "parquet");
-    } else if (has_extension(name, ".csv") || has_extension(name, ".tsv")) {
-        source->form = SL_SOURCE_DELIMITED;
-        set_parsed(source->keys, "{'fileFormat': 'csv', 'skipHeader': true, 'nullFormat': ''}");
-        sl_value_set_text(source->keys, "fieldDelimiter", has_extension(name, ".tsv") ? "\t" : ",");
-    } else {
+    if (has_extension(name, ".parquet"))
+        sl_value_set_text(source->keys, "fileFormat", "parquet");
+    else if (has_extension(name, ".orc"))
+        sl_value_set_text(source->keys, "fileFormat", "orc");
+    else if (has_extension(name, ".json") || has_extension(name, ".jsonl"))
         sl_value_set_text(source->keys, "fileFormat", "json");
-        /* No line of JSON holds that delimiter. */
-        source->sample_keys = json_tokener_parse(
-            "{'fileFormat': 'text', 'fieldDelimiter': '\\u0001', 'column': [{'index': 0}],"
-            " 'csvReaderConfig': {'useTextQualifier': false}}");
-    }
+    else if (has_extension(name, ".csv") || has_extension(name, ".tsv"))
+        source->form = SL_SOURCE_DELIMITED;
     return SL_OK;
 }
 
 /* Its ${{secrets}} stay as they are written, for the job. */
-static sl_status add_more_keys(const char *path, sl_init_source *source, sl_error *err)
+static sl_status add_more_keys(const char *given, sl_init_source *source, sl_error *err)
 {
     SL_AUTO(sl_buffer_free) sl_buffer text = {0};
     SL_AUTO(sl_value_release) json_object *more = NULL;
-    SL_TRY(sl_text_file_read(path, SL_MAX_JOB_BYTES, &text, err));
-    SL_TRY(sl_job_syntax_parse(text.data, &more, err));
+    if (*given == '{')
+        sl_buffer_append_text(&text, given);
+    else
+        SL_TRY(sl_text_file_read(given, SL_MAX_JOB_BYTES, &text, err));
+    SL_TRY(sl_job_syntax_parse(sl_buffer_text(&text), &more, err));
     set_members(source->keys, more);
     return SL_OK;
+}
+
+static sl_source_form form_of(const char *format)
+{
+    if (strcasecmp(format, "parquet") == 0 || strcasecmp(format, "orc") == 0)
+        return SL_SOURCE_TYPED;
+    return strcasecmp(format, "json") == 0 ? SL_SOURCE_JSON : SL_SOURCE_DELIMITED;
 }
 
 sl_status sl_init_source_parse(sl_arena *arena, const char *text, const sl_init_request *request,
@@ -120,14 +122,22 @@ sl_status sl_init_source_parse(sl_arena *arena, const char *text, const sl_init_
         SL_TRY(from_file(arena, text, source, err));
     if (request->more_keys)
         SL_TRY_IN(add_more_keys(request->more_keys, source, err), err, "--with %s",
-                  request->more_keys);
+                  *request->more_keys == '{' ? "{...}" : request->more_keys);
+    const char *format = sl_value_get_text(source->keys, "fileFormat");
+    if (format)
+        source->form = form_of(format);
     return SL_OK;
 }
 
 void sl_init_source_free(sl_init_source *source)
 {
     json_object_put(source->keys);
-    json_object_put(source->sample_keys);
+}
+
+void sl_init_set_unless_given(sl_init_source *source, const char *key, const char *text)
+{
+    if (!json_object_object_get(source->keys, key))
+        sl_value_set_text(source->keys, key, text);
 }
 
 static void add_side(json_object *content, const char *role, const char *name, json_object *keys)
@@ -138,19 +148,59 @@ static void add_side(json_object *content, const char *role, const char *name, j
     json_object_object_add(content, role, side);
 }
 
-json_object *sl_init_job(const sl_init_source *source, bool sampling, const char *writer,
-                         json_object *writer_keys)
+static json_object *make_job(const char *settings, const sl_init_source *source,
+                             json_object *changes, const char *writer, json_object *writer_keys)
 {
     json_object *keys = json_object_new_object();
     set_members(keys, source->keys);
-    if (sampling && source->sample_keys)
-        set_members(keys, source->sample_keys);
+    if (changes)
+        set_members(keys, changes);
     json_object *content = json_object_new_object();
     add_side(content, "reader", source->reader, keys);
     add_side(content, "writer", writer, writer_keys);
-    json_object *root = json_tokener_parse(
-        "{'job': {'setting': {'speed': {'channel': 2}, 'errorLimit': {'record': 0}}}}");
+    json_object *root = json_tokener_parse(settings);
     json_object_object_add(json_object_object_get(root, "job"), "content",
                            sl_value_list_of(content));
     return root;
+}
+
+json_object *sl_init_job(const sl_init_source *source, const char *writer, json_object *writer_keys)
+{
+    return make_job("{'common': {'column': {'exact': true}},"
+                    " 'job': {'setting': {'speed': {'channel': 2}, 'errorLimit': {'record': 0}}}}",
+                    source, NULL, writer, writer_keys);
+}
+
+sl_status sl_init_load(const sl_init_source *source, json_object *changes, sl_job *job,
+                       sl_error *err)
+{
+    SL_AUTO(sl_value_release)
+    json_object *text = make_job("{'job': {'setting': {'speed': {'channel': 1}}}}", source, changes,
+                                 "streamwriter", json_object_new_object());
+    return sl_job_load(job, "the source", &(sl_job_request){.text = sl_value_json(text)}, err);
+}
+
+sl_status sl_init_sample(const sl_init_source *source, json_object *changes, sl_sampler sampler,
+                         sl_error *err)
+{
+    SL_AUTO(sl_job_free) sl_job job = {0};
+    SL_TRY(sl_init_load(source, changes, &job, err));
+    return sl_job_sample(&job, sampler, err);
+}
+
+json_object *sl_init_line_keys(void)
+{
+    return json_tokener_parse(
+        "{'fileFormat': 'text', 'fieldDelimiter': '\\n', 'column': [{'index': 0, 'type': 'bytes'}],"
+        " 'csvReaderConfig': {'useTextQualifier': false}, 'skipHeader': null, 'skipLines': null,"
+        " 'nullFormat': null, 'supportAddMiddleColumn': null, 'columnsByPosition': null}");
+}
+
+void sl_init_warn_of_sample(int64_t seen, int64_t most)
+{
+    if (seen == most)
+        sl_log(SL_LOG_WARN,
+               "the types come from the first %" PRId64 " rows, and a later value that does not "
+               "fit fails the job; --rows looks at more",
+               most);
 }

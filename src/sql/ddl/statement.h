@@ -5,7 +5,7 @@
 #include "sql/query.h"
 
 /* In one list of columns, properties or partition values. */
-#define SQL_MAX_LIST_ITEMS 4096
+#define SQL_MAX_LIST_ITEMS 10000
 
 typedef enum sql_statement_kind {
     SQL_QUERY,
