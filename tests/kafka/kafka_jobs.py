@@ -76,6 +76,9 @@ class Reading:
     def into_one_target(self, mode):
         """From now on all jobs write to one folder, with this writeMode."""
         self.target, self.mode = self.sluice.folder / uuid.uuid4().hex, mode
+        if mode == "truncate":  # No INSERT takes these windows.
+            (self.target / "_sluice").mkdir(parents=True)
+            (self.target / "_sluice" / "disposable").touch()
         return self
 
     def job(self, schema=None, *, channel=1, dirty=0, dialect="server", **reader):
