@@ -170,7 +170,12 @@ def test_a_table_as_people_save_it(init, text):
 
 @pytest.mark.parametrize(
     ("value", "advice"),
-    [("01/02/2024", "M/d/yyyy"), ("1.234", "decimalSeparator"), ("10.200.100.200", "")],
+    [
+        ("01/02/2024", "M/d/yyyy"),
+        ("1.234", "decimalSeparator"),
+        ("10.200.100.200", "stays text"),
+        ("(3.25)", "(3.25)"),
+    ],
 )
 def test_an_ambiguous_value_stays_text(init, value, advice):
     assert advice in init.of("in.csv", f"id;v\n1;{value}\n").ok().stderr

@@ -19,7 +19,8 @@ typedef struct column {
     sl_shape common;         /* The values that every style reads alike. */
     sl_shape styled[STYLES]; /* The others. */
     bool has_point_or_comma;
-    const char *first; /* In the first row, which is seen last. */
+    const char *misfit; /* The first value that is text in the plain style. */
+    const char *first;  /* In the first row, which is seen last. */
 } column;
 
 typedef struct survey {
@@ -68,6 +69,12 @@ static void see_value(survey *self, column *into, sl_bytes text)
     }
 }
 
+static void note_misfit(const survey *self, column *of, sl_bytes text)
+{
+    if (!of->misfit && of->styled[0].kind == SL_SHAPE_TEXT)
+        of->misfit = sl_arena_copy(self->arena, text);
+}
+
 static bool says_total(sl_bytes text)
 {
     static const char *const words[] = {"total",  "totals", "grand total", "sum",  "summe",
@@ -100,6 +107,7 @@ static sl_status see_row(void *state, const sl_batch *batch, size_t row, sl_erro
             self->columns[i].first = sl_arena_copy(self->arena, text);
         else
             see_value(self, &self->columns[i], text);
+        note_misfit(self, &self->columns[i], text);
     }
     self->rows++;
     return SL_OK;
@@ -240,6 +248,19 @@ static const char *choose_format(const column *of, sl_shape *shape)
     return NULL;
 }
 
+/* For $12.50, (3.25) and the like, and for a word among numbers. */
+static void explain_text(const column *of)
+{
+    const char *misfit = of->misfit ? of->misfit : of->first;
+    bool has_letter = false;
+    for (const char *at = misfit; *at; at++)
+        has_letter |= sl_is_letter(*at);
+    const bool has_numbers = of->common.whole_digits > 0 || of->styled[0].whole_digits > 0;
+    if (has_numbers || (!has_letter && strpbrk(misfit, "0123456789")))
+        sl_log(SL_LOG_WARN, "the column %s stays text, since it has values such as \"%s\"",
+               of->name, sl_excerpt_of(sl_bytes_of(misfit)).text);
+}
+
 static void conclude(survey *self, json_object *keys, sl_field *row, const char **formats)
 {
     size_t rival = 0;
@@ -248,6 +269,8 @@ static void conclude(survey *self, json_object *keys, sl_field *row, const char 
     for (size_t i = 0; i < row->child_count; i++) {
         const column *each = &self->columns[i];
         sl_shape shape = shape_in(self, each, style);
+        if (shape.kind == SL_SHAPE_TEXT && each->styled[style].kind == SL_SHAPE_TEXT)
+            explain_text(each);
         if (rival != style && is_number_in(self, each, style) && each->has_point_or_comma) {
             sl_log(SL_LOG_WARN,
                    "the column %s stays text, since its numbers may have a fraction or thousands; "
