@@ -1,5 +1,6 @@
 #include "table/partition_positions.h"
 
+#include "base/text.h"
 #include "plugin/json_value.h"
 #include "sluice/cancel.h"
 #include "table/commit.h"
@@ -8,6 +9,7 @@
 
 /* A job without a position searches at each run, so the search must end soon. */
 enum { MAX_FOLDERS_OF_OTHERS = 30 };
+enum { YEAR_DIGITS = 4 };
 
 typedef struct gathering {
     const sl_position_search *search;
@@ -19,8 +21,17 @@ typedef struct gathering {
 /* `level` ends at a slash or with the text. */
 static bool is_fixed(const char *level)
 {
-    const char *value = strchr(level, '=');
-    return strcspn(value, "0123456789") >= strcspn(value, "/");
+    static const char *const keys_of_runs[] = {"dt",   "ds",  "date", "month",
+                                               "week", "day", "run",  "batch"};
+    const sl_bytes key = {level, strcspn(level, "=")};
+    for (size_t i = 0; i < SL_COUNT(keys_of_runs); i++)
+        if (sl_is_word(key, keys_of_runs[i]))
+            return false;
+    const char *value = level + key.size + 1;
+    int digits = 0;
+    for (const char *at = value; *at && *at != '/'; at++)
+        digits += sl_is_digit(*at);
+    return !sl_is_digit(*value) && digits < YEAR_DIGITS;
 }
 
 /* NULL after the last. */

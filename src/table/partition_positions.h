@@ -4,8 +4,8 @@
 
 #include "storage/storage.h"
 
-/* The levels of a partition's name that stay the same from run to run, as region=east does: those
- * without a digit in their value. */
+/* The levels of a partition's name that stay the same from run to run, as region=east does:
+ * those that name neither a time nor a number. */
 const char *sl_partition_fixed_levels(sl_arena *arena, const char *partition);
 
 typedef struct sl_position_search {

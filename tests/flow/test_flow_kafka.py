@@ -39,6 +39,7 @@ def test_the_example_flow_moves_each_message_once(sluice, kafka, tmp_path):
     flow("status", "--complete", f"@{start}", f"@{start + 4200}").failed("Missing", code=3)
     flow("run", "--until", f"@{start + 4 * 3600}").ok()
     flow("status", "--complete", f"@{start}", f"@{start + 4 * 3600}").ok()
+    flow("rerun", "--from", f"@{start + 300}", "--to", f"@{start + 3600}").ok()
     assert orders.by_id(parquet.read_pyarrow(tmp_path / "orders_by_day")) == orders.rows(lines)
 
 

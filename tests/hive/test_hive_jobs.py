@@ -254,7 +254,8 @@ def test_a_reader_names_what_is_wrong(db):
     ]:
         db.files.run(db.plugin("reader", **keys)).failed(words)
     db.sql("CREATE TABLE small (id tinyint, buyer string, dt int)")
-    result = db.files.run(db.plugin("reader"), db.plugin("writer", table="small")).ok()
+    small = db.plugin("writer", table="small")
+    result = db.files.run(db.plugin("reader"), small, errorLimit={"record": 1}).ok()
     assert db.sql("FROM small") == [[1, "a", 1]]
     assert '"id":300' in dead_letters(result)[0]["raw"]
 

@@ -10,6 +10,7 @@ from support.http_server import error
 from support.kafka import Message
 from support.maintenance import compact, verify
 from support.program import job
+from support.stages import Stages
 
 START_MILLIS = 1_556_640_000_000
 COLUMNS = [{"name": "id", "type": "bigint"}]
@@ -53,6 +54,18 @@ def test_offsets_go_on_from_partition_to_partition(sluice, topic, target):
     assert not [name for name in target.names() if "/_sluice/" in name]
 
 
+def test_offsets_go_on_in_stages_too(sluice, topic, local):
+    reader = {"server": topic.kafka.bootstrap, "topic": topic.name, "column": ["id"]}
+    topic.send(1)
+    keep_apart(topic, local, "dt=1")
+    for day in (2, 3):
+        topic.send(day)
+        content = local.job([], "truncate", path=f"{local.folder}/dt={day}")
+        content["job"]["content"][0]["reader"] = {"name": "kafkareader", "parameter": reader}
+        Stages(sluice, content).tasks().commit().ok()
+    assert local.ids() == [1, 2, 3]
+
+
 def test_a_late_message_comes_with_the_next_window(topic, local):
     topic.send(1, second=10)
     topic.load(local, "w=0", "truncate", minute=0).ok()
@@ -62,11 +75,11 @@ def test_a_late_message_comes_with_the_next_window(topic, local):
     assert local.ids() == [1, 2]
 
 
-def test_partitions_without_a_digit_are_jobs_of_their_own(topic, local):
-    for day in (1, 2):
+def test_a_level_that_names_no_time_or_number_is_a_job_of_its_own(topic, local):
+    for day, run in ((1, "month=Jan/part=p2019a"), (2, "month=Feb/part=p2019b")):
         topic.send(day)
-        for region in ("east", "west"):
-            topic.load(local, f"region={region}/dt={day}").ok()
+        for region in ("east-1", "east-2"):
+            topic.load(local, f"region={region}/{run}").ok()
     assert local.ids() == [1, 1, 2, 2]
 
 
