@@ -20,8 +20,8 @@
 #include "sluice/cast.h"
 #include "sluice/option.h"
 
-/* Within one version nothing in include/sluice/ changes, except that functions and optional slots
- * are added at the end. */
+/* Within one version nothing in include/sluice/ changes, except that functions, optional slots and
+ * members are added where an older plugin does not look. */
 #define SL_ABI_VERSION 1
 
 /* `sluice plan`, `task` and `commit` each configure and connect the job anew. */
