@@ -181,6 +181,10 @@ typedef struct sl_writer {
     bool (*creates_tables)(const void *job);
     /* Optional, once connected. The target's own types, where `schema` has wider ones. */
     const sl_field *(*stored_types)(const void *job);
+    /* Optional, in place of `describe`: `configure` gave a schema, but the reader turns out to have
+     * fewer columns. A writer that fills the last ones itself sets a schema without them. */
+    sl_status (*take_fewer)(void *job, const sl_field *offered, const sl_field **schema,
+                            sl_error *err);
 } sl_writer;
 
 /* Takes the rows on which a transformer fails. For one call of `transform`. */

@@ -183,6 +183,19 @@ sl_status sl_job_configure_writer(sl_job *job, const void *options, sl_error *er
     return job->schema && !reader_describes(job) ? bind_reader(job, err) : SL_OK;
 }
 
+/* Not the fields of a text file, which are too few when its delimiter is another than the job's. */
+static sl_status offer_fewer(sl_job *job, sl_error *err)
+{
+    if (!job->writer->take_fewer || !job->offered || has_untyped_column(job->offered))
+        return SL_OK;
+    SL_TRY(prepare_offer(job, err));
+    const sl_field *offer = offer_of(job);
+    if (offer->child_count >= job->schema->child_count)
+        return SL_OK;
+    return blame_writer(job, job->writer->take_fewer(job->writer_job, offer, &job->schema, err),
+                        err);
+}
+
 sl_status sl_job_describe_columns(sl_job *job, sl_error *err)
 {
     if (job->bound)
@@ -190,8 +203,7 @@ sl_status sl_job_describe_columns(sl_job *job, sl_error *err)
     if (reader_describes(job)) {
         SL_TRY_IN(job->reader->describe(job->reader_job, &job->offered, err), err, "%s",
                   job->reader->info.name);
-        if (!job->schema)
-            SL_TRY(prepare_offer(job, err));
+        SL_TRY(job->schema ? offer_fewer(job, err) : prepare_offer(job, err));
     }
     if (!job->schema && !job->writer->describe)
         job->schema = offer_of(job);

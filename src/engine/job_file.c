@@ -46,7 +46,10 @@ static sl_status resolve_references(const char *key, json_object *string, sl_err
         const char *source = sl_arena_copy(&arena, (sl_bytes){inside, (size_t)(closer - inside)});
         SL_AUTO(sl_buffer_free) sl_buffer secret = {0};
         SL_TRY_IN(fetch_secret(source, &secret, err), err, "%s", source);
-        sl_secret_register(sl_buffer_text(&secret));
+        if (sl_key_is_secret(key) || strstr(json_object_get_string(string), "://"))
+            sl_secret_register(sl_buffer_text(&secret));
+        else
+            sl_secret_register_value(sl_buffer_text(&secret));
         sl_buffer_append(&resolved, text, (size_t)(opener - text));
         sl_buffer_append(&resolved, secret.data, secret.size);
         text = closer + strlen(SECRET_CLOSER);

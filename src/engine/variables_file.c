@@ -10,7 +10,9 @@ static sl_status define_member(sl_variables *variables, const char *name, json_o
     json_object *secret = json_object_object_get(value, "secret");
     if (secret) {
         value = secret;
-        sl_secret_register(sl_value_text(value));
+        /* One with a secret's name is registered as it is defined. */
+        if (!sl_key_is_secret(name))
+            sl_secret_register_value(sl_value_text(value));
     }
     if (!value || json_object_is_type(value, json_type_object) || strchr(name, '='))
         return SL_FAIL(err, SL_CONFIG,

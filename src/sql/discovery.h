@@ -4,8 +4,7 @@
 
 #include "sql/session.h"
 
-/* As sql_current_partitions, but with all locations, and with no warning of folders that other
- * programs wrote. */
+/* As sql_current_partitions, but with all locations. */
 sl_status sql_registered_partitions(sql_session *session, const sl_catalog_table *table,
                                     sl_arena *arena, sl_catalog_partitions *partitions,
                                     sl_error *err);

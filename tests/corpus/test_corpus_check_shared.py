@@ -10,7 +10,6 @@ from published import ACCEPTED_BY_DATAX, ADDRESS, FOLDER, NAMES, Job
 REFUSED = {
     "stream-to-stream-transformer-doc": ("unsupported", "dx_groovy"),
     "oss-to-oss-gzip": ("wrong", "truncate|append|nonConflict"),
-    "postgresql-to-hdfs-overwrite": ("wrong", "overwrite"),
 }
 
 

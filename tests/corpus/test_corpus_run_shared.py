@@ -356,9 +356,8 @@ def test_postgresql_split_by_text(stage, postgres):
     assert job.printed() == sorted([f"{a}\t{b}" for a, b in rows] + ["200\tnull"])
 
 
-def test_postgresql_to_hdfs_in_a_mode_that_datax_has(stage, postgres, hdfs):
+def test_postgresql_to_hdfs_in_addaxs_mode(stage, postgres, hdfs):
     job = stage("postgresql-to-hdfs-overwrite").on_database(postgres).on_hdfs(hdfs)
-    job.job.set(writeMode="truncate")
     columns = "id int, product_name text, price numeric(10,2), category text, created_date date"
     job.table("products", columns, (1, "a", "100.50", "b", WHEN), (2, "c", 1, "d", WHEN))
     job.run()

@@ -95,6 +95,11 @@ def test_an_ordinary_word_is_masked_where_it_stands_as_a_secret(sql, text, shown
     sql.run(f"SELECT error('{literal}')", variables={"password": "root"}).failed(shown)
 
 
+def test_a_short_secret_in_the_wrong_place_is_not_shown(file_job):
+    file_job.reader["fileFormat"] = "${{env:TOKEN}}"
+    assert_hidden(file_job.run(env={"TOKEN": "tiger"}).failed("fileFormat", "******"), "tiger")
+
+
 @pytest.mark.parametrize(
     "value", ['"hunter2', '"a"hunter2"', "hunter2", '"hunter2\\u"', '"a""hunter2":}']
 )

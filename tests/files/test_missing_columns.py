@@ -1,5 +1,7 @@
 """A reader with fewer columns than hdfswriter."""
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from support import orc, parquet
@@ -37,3 +39,22 @@ def test_a_gap_in_the_middle_or_a_required_column_stops_the_job(files):
     files.run(reader, files.hive(fileType="orc", column=COLUMNS)).failed("has 2 columns")
     schema = "message m { optional binary dt; optional binary note; required int32 n; }"
     files.run(reader, files.hive(fileType="parquet", parquetSchema=schema)).failed("has 2 columns")
+
+
+@pytest.mark.parametrize("kind", READERS)
+def test_a_reader_whose_columns_only_the_source_knows(files, kind):
+    pq.write_table(pa.table({"dt": ["a"], "id": [1]}), files.input)
+    reader = "txtfilereader", {"path": str(files.input), "fileFormat": "parquet"}
+    files.run(reader, files.hive(fileType=kind, column=COLUMNS, partitionBy=["dt"])).ok()
+    assert READERS[kind](files.out) == [{"id": 1, "note": None, "tags": None}]
+
+
+def test_a_table_with_fewer_columns(files, mysql):
+    reader = mysql.reader(mysql.create_table("dt text, id int", [("a", 1)]))
+    files.run(reader, files.hive(fileType="orc", column=COLUMNS)).ok()
+    assert orc.read_pyarrow(files.out) == [{"dt": "a", "id": 1, "note": None, "tags": None}]
+
+
+def test_text_with_another_delimiter_is_not_one_column(files):
+    reader = files.source("a;1;b;\n", column=["*"])
+    files.run(reader, files.hive(fileType="orc", column=COLUMNS)).failed("has 1 columns")

@@ -214,12 +214,12 @@ def test_a_missing_column_is_named(files):
     files.run(source(files, {"a": [1]}, {"column": ["b"]})).failed(str(files.input), "no column b")
 
 
-def two_files(files, second, column):
+def two_files(files, second, column, **others):
     files.input.mkdir()
     pq.write_table(pa.table({"a": ["1"], "b": ["2"]}), files.input / "0.parquet")
     pq.write_table(pa.table({name: [name] for name in second}), files.input / "1.parquet")
     keys = {"defaultFS": "file:///", "path": str(files.input), "fileType": "parquet"}
-    return files.run(("hdfsreader", keys | {"column": column}))
+    return files.run(("hdfsreader", keys | {"column": column} | others))
 
 
 @pytest.mark.parametrize(
@@ -248,3 +248,9 @@ def test_a_later_file_may_have_other_columns(files, second, column, row):
 def test_a_file_whose_columns_are_in_doubt_stops_the_job(files, second, column, words):
     two_files(files, second, column).failed("1.parquet", words, "0.parquet")
     assert files.written() == []
+
+
+@pytest.mark.parametrize("column", [["*"], indexed("string", "string")])
+def test_the_job_may_ignore_the_names(files, column):
+    assert "WARN" not in two_files(files, "bx", column, columnsByPosition=True).ok().output
+    assert files.rows() == [["1", "2"], ["b", "x"]]

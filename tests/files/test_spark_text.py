@@ -81,7 +81,8 @@ def test_we_read_sparks_files(files, spark, kind, codec):
         fileType="json", column=named(id="int", text="string", price="string", at="timestamp")
     )
     files.run(("hdfsreader", keys), writer, errorLimit={"record": 0}).ok()
+    price = "123.12" if kind in ("parquet", "orc") else "123.120"
     assert files.rows() == [
-        [number, TEXTS[number % 5], "123.120" if number else None, "2024-01-02 11:04:05.678"]
+        [number, TEXTS[number % 5], price if number else None, "2024-01-02 11:04:05.678"]
         for number in range(6000)
     ]

@@ -41,6 +41,10 @@ def test_txtfilewriter_spells_values_as_datax(files):
     ("keys", "expected"),
     [
         ({"fieldDelimiter": "||", "nullFormat": "\\N"}, "2024-01-02 03:04:05.678||\\N\n"),
+        (
+            {"fieldDelimiter": "\\u0001", "lineDelimiter": "\\r\\n"},
+            "2024-01-02 03:04:05.678\1null\r\n",
+        ),
         ({"dateFormat": "yyyy/MM/dd", "nullFormat": ""}, "2024/01/02,\n"),
         ({"format": "yyyy", "header": ["a", "b"], "lineDelimiter": "\r\n"}, "a,b\r\n2024,null\r\n"),
     ],
@@ -298,7 +302,7 @@ def test_text_is_routed_to_partitions(files):
     ("keys", "words"),
     [
         ({"fileFormat": "xlsx"}, "fileFormat xlsx is not supported"),
-        ({"fieldDelimiter": "\\u0001"}, "write one backslash"),
+        ({"fieldDelimiter": "\\t\\t"}, "write one backslash"),
         ({"fieldDelimiter": ""}, "fieldDelimiter is empty"),
         ({"encoding": "GBK//IGNORE"}, "is unknown"),
         ({"compress": "lzo"}, "compress lzo is not supported"),
@@ -319,3 +323,14 @@ def test_a_wrong_key_is_named(files, keys, words):
 def test_a_key_without_effect_gets_a_warning(files, keys):
     result = files.check(files.records([], a="long"), files.txtfile(**keys)).ok()
     assert f"{next(iter(keys))} has no effect" in result.output
+
+
+def test_overwrite_takes_all_of_a_tables_files_but_no_other_local_one(files):
+    reader = files.records([(1,)], a="long")
+    files.out.mkdir()
+    (files.out / "000000_0").write_text("0\n")
+    for _ in range(2):
+        files.run(reader, files.txtfile(writeMode="overwrite")).ok()
+    assert files.content() == b"0\n1\n"
+    files.run(reader, files.hive(fileType="csv", fileName="new", writeMode="overwrite")).ok()
+    assert files.content() == b"1\n"

@@ -95,6 +95,11 @@ def test_a_trust_store_means_tls_that_is_verified(sluice, secure, target, login,
     run([3], authority, config={"dfs.http.policy": "HTTP_ONLY"}).failed("asks for TLS")
     assert "no effect" not in run([4], authority).ok().output
     assert stored_ids(secure, target) == [4]
+    store, keytool = tmp_path / "trust.jks", ROOT / ".deps/java/lib/jvm/bin/keytool"
+    options = ["-importcert", "-noprompt", "-storetype", "JKS", "-storepass", "changeit"]
+    subprocess.run([keytool, *options, "-file", authority, "-keystore", store], check=True)
+    run([5], store, mode="truncate", config={"ssl.client.truststore.password": "changeit"}).ok()
+    assert stored_ids(secure, target) == [5]
 
 
 def test_a_keytab_from_the_environment_or_a_ticket_from_kinit(sluice, secure, target):

@@ -22,9 +22,9 @@ def lake(sql, proxied, tmp_path):
     return run
 
 
-def read_text(files, target):
+def read_text(files, target, **keys):
     reader = target.address | {"fileType": "text", "column": [{"index": 0, "type": "string"}]}
-    return files.run(("hdfsreader", reader))
+    return files.run(("hdfsreader", reader | keys))
 
 
 @pytest.mark.parametrize("twice", [False, True])
@@ -63,7 +63,8 @@ def test_a_listed_folder_that_is_not_found_fails_a_job(files, proxied, proxy):
     lose(proxy, "/_temporary")
     read_text(files, proxied).ok()
     lose(proxy, "/lost")
-    read_text(files, proxied).failed("lost/ was listed, but is not found")
+    for glob in ["", "/*", "/*/part"]:
+        read_text(files, proxied, path=proxied.folder + glob).failed("lost/ was listed, but")
 
 
 def test_a_listed_folder_that_is_not_found_fails_a_query(lake, proxied, proxy):

@@ -97,7 +97,7 @@ def test_unequal_counts_stop_the_job(sluice, local):
         ({"defaultFS": "file:///tmp"}, "write file:///"),
         ({"defaultFS": "oss://bucket/folder"}, "oss://BUCKET"),
         ({"compress": "lzo"}, "compress lzo"),
-        ({"writeMode": "overwrite"}, "truncate"),
+        ({"writeMode": "replace"}, "truncate"),
         ({"path": "/data/*"}, "name one folder"),
         ({"fileName": "../test"}, "slash"),
         ({"fileName": "n" * 300}, "longer than"),

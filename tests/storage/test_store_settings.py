@@ -115,7 +115,7 @@ def test_a_trust_store_never_goes_with_plain_text(run, store, tmp_path):
     run({}, **{"javax.net.ssl.trustStore": trusted[TRUST]}).failed("javax.net", TRUST)
     secure = {"endpoint": "https://oss.localhost"}
     run(secure, **{TRUST: str(tmp_path / "missing")}).failed(TRUST, "No such file")
-    run(secure, **{TRUST: __file__}).failed(TRUST, "PEM")
+    run(secure, **{TRUST: __file__}).failed(TRUST, "JKS, PKCS#12 or PEM")
     assert not store.requests
 
 

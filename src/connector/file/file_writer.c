@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "base/random.h"
+#include "connector/file/missing_columns.h"
 #include "connector/file/write_target.h"
 #include "sluice/log.h"
 #include "table/data_file.h"
@@ -113,6 +114,16 @@ sl_status sl_file_writer_describe(void *state, const sl_field *offered, const sl
     return lay_out(job, row, err);
 }
 
+sl_status sl_file_writer_take_fewer(void *state, const sl_field *offered, const sl_field **schema,
+                                    sl_error *err)
+{
+    writer_job *job = state;
+    job->options.offered = offered;
+    sl_writer_set_row(&job->setup, job->setup.declared);
+    *schema = job->setup.row;
+    return lay_out(job, *schema, err);
+}
+
 sl_status sl_file_writer_configure(const sl_job_context *context,
                                    const sl_file_writer_options *options, const sl_field *offered,
                                    void **state, const sl_field **schema, sl_error *err)
@@ -133,7 +144,7 @@ sl_status sl_file_writer_configure(const sl_job_context *context,
         SL_TRY(sl_file_writer_describe(job, offered, schema, err));
     sl_commit_spec spec = {
         .writer = options->file_name,
-        .prefix = job->layout.prefix,
+        .prefix = options->replaces_all ? "" : job->layout.prefix,
         .one_name = options->single_object,
         .mode = (sl_commit_mode)options->write_mode,
         .digest = context->source_digest,

@@ -12,6 +12,8 @@ void sl_file_writer_look_ahead(void *state);
 sl_status sl_file_writer_connect(void *state, sl_error *err);
 sl_status sl_file_writer_describe(void *state, const sl_field *offered, const sl_field **schema,
                                   sl_error *err);
+sl_status sl_file_writer_take_fewer(void *state, const sl_field *offered, const sl_field **schema,
+                                    sl_error *err);
 sl_status sl_file_writer_prepare(void *state, sl_history *history, sl_error *err);
 void sl_file_writer_share(void *state, sl_buffer *shared);
 sl_status sl_file_writer_join(void *state, const char *shared, bool *committed_before,

@@ -1,5 +1,6 @@
 #include "connector/file/keys.h"
 
+#include <stdlib.h>
 #include <strings.h>
 
 #include "sluice/log.h"
@@ -15,6 +16,22 @@ void sl_keys_warn(const sl_key_use *keys, const char *reason)
     for (; keys->key; keys++)
         if (keys->given)
             sl_log_ignored(SL_LOG_WARN, "%s has no effect: %s", keys->key, reason);
+}
+
+const char *sl_key_unescape(sl_arena *arena, const char *text)
+{
+    if (!text || text[0] != '\\' || !text[1])
+        return text;
+    if (strcmp(text, "\\t") == 0)
+        return "\t";
+    if (strcmp(text, "\\n") == 0)
+        return "\n";
+    if (strcmp(text, "\\r\\n") == 0)
+        return "\r\n";
+    const bool is_hex = text[1] == 'u' || text[1] == 'x';
+    char *end = NULL;
+    const long code = is_hex ? strtol(text + 2, &end, 16) : strtol(text + 1, &end, 8);
+    return !*end && code > 0 && code < 0x80 ? sl_arena_printf(arena, "%c", (int)code) : text;
 }
 
 sl_status sl_key_delimiter(const char *text, const char *usual, sl_bytes *delimiter, sl_error *err)

@@ -20,6 +20,9 @@ bool sl_key_is_utf8(const char *encoding);
 /* Warns that each key which was given has no effect. The list ends with {0}. */
 void sl_keys_warn(const sl_key_use *keys, const char *reason);
 
+/* For a delimiter, or NULL. Jobs that have passed through a template or a form often have one
+ * backslash too many. */
+const char *sl_key_unescape(sl_arena *arena, const char *text);
 /* `text` may be NULL, which gives `usual`. */
 sl_status sl_key_delimiter(const char *text, const char *usual, sl_bytes *delimiter, sl_error *err);
 

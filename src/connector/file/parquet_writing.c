@@ -156,17 +156,20 @@ static sl_status lay_out(const sl_writer_setup *setup, const sl_field *stored,
                          sl_table_layout *layout, sl_error *err)
 {
     (void)err;
-    settings *own = setup->settings;
-    sl_parquet_node *message = &own->schema.message;
+    const settings *own = setup->settings;
+    const sl_parquet_node *declared = own->schema.message.children;
     sl_arena *arena = setup->context->arena;
-    own->schema.row = *sl_writer_file_row(setup, stored);
-    message->child_count = own->schema.row.child_count;
+    sl_parquet_schema *schema = sl_arena_alloc(arena, 1, sizeof *schema);
+    *schema = (sl_parquet_schema){own->schema.message, *sl_writer_file_row(setup, stored)};
+    sl_parquet_node *message = &schema->message;
+    message->child_count = schema->row.child_count;
+    message->children = sl_arena_alloc(arena, message->child_count, sizeof *declared);
     for (size_t i = 0; i < stored->child_count; i++)
-        message->children[i] = message->children[layout->stored[i]];
+        message->children[i] = declared[layout->stored[i]];
     for (size_t i = stored->child_count; i < message->child_count; i++)
-        message->children[i] = message->children[setup->row->child_count + i - stored->child_count];
-    layout->format = sl_fill_missing_columns(
-        arena, sl_parquet_output(arena, &own->schema, own->parquet), stored);
+        message->children[i] = declared[setup->row->child_count + i - stored->child_count];
+    layout->format =
+        sl_fill_missing_columns(arena, sl_parquet_output(arena, schema, own->parquet), stored);
     return SL_OK;
 }
 

@@ -71,7 +71,7 @@ void sl_reader_format_warn(const sl_reader_setup *setup)
                      "It is for Parquet and ORC.");
     if (format->ops != &sl_text_reading_ops || !given->skip_header)
         sl_keys_warn((sl_key_use[]){{"supportAddMiddleColumn", given->by_name && !is_columnar},
-                                    {"columnsByPosition", given->by_position},
+                                    {"columnsByPosition", given->by_position && !is_columnar},
                                     {0}},
                      "It goes by the names in a header of text.");
     if (format->ops != &sl_dead_letter_reading_ops)

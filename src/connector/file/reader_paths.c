@@ -19,6 +19,7 @@ typedef struct search {
     const char *path; /* The one that is being searched. */
     sl_buffer found;  /* Of sl_entry. */
     int alternatives;
+    const char *listed; /* The folder that a glob has just found in a listing. */
     sl_error *err;
 } search;
 
@@ -107,13 +108,22 @@ static void add_unless_temporary(search *in, const sl_entry *file)
         sl_buffer_append(&in->found, file, sizeof *file);
 }
 
+static sl_status scan(search *in, const char *folder, const char *prefix, bool deep,
+                      sl_entries *entries)
+{
+    SL_TRY(sl_check_cancel(in->err));
+    if (in->listed && strcmp(folder, in->listed) == 0)
+        return sl_storage_scan_listed(in->storage, folder, prefix, deep, in->arena, entries,
+                                      in->err);
+    return sl_storage_scan(in->storage, folder, prefix, deep, in->arena, entries, in->err);
+}
+
 /* `pattern` is for the path below the folder; NULL takes every file. */
 static sl_status add_tree(search *in, const char *folder, const char *prefix,
                           const regex_t *pattern)
 {
     sl_entries entries;
-    SL_TRY(sl_check_cancel(in->err));
-    SL_TRY(sl_storage_scan(in->storage, folder, prefix, true, in->arena, &entries, in->err));
+    SL_TRY(scan(in, folder, prefix, true, &entries));
     for (size_t i = 0; i < entries.count; i++) {
         const char *below = entries.items[i].path + strlen(folder);
         const bool is_hidden = sl_file_name_is_hidden(below, in->as_hadoop) &&
@@ -186,8 +196,7 @@ static sl_status add_glob(search *in, const char *folder, const char *glob)
     const char *part = copy_start(in->arena, glob, size);
     const char *prefix = copy_start(in->arena, part, strcspn(part, "*?[\\"));
     sl_entries entries;
-    SL_TRY(sl_check_cancel(in->err));
-    SL_TRY(sl_storage_scan(in->storage, folder, prefix, false, in->arena, &entries, in->err));
+    SL_TRY(scan(in, folder, prefix, false, &entries));
     for (const sl_entry *entry = entries.items; entry < entries.items + entries.count; entry++) {
         const char *name = entry->path + strlen(folder);
         const bool is_hidden = !*prefix && sl_file_name_is_hidden(name, true);
@@ -196,6 +205,7 @@ static sl_status add_glob(search *in, const char *folder, const char *glob)
             SL_TRY(check_is_plain_folder(in, entry->path));
         if (!matches || is_hidden)
             continue;
+        in->listed = entry->path;
         if (is_folder(entry))
             SL_TRY(glob[size] ? add_glob(in, entry->path, glob + size + 1)
                               : add_tree(in, entry->path, "", NULL));

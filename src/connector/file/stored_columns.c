@@ -34,21 +34,21 @@ static bool goes_by_position(const sl_field *first, const sl_field *row)
 }
 
 /* For a job that lists no columns, and so has the first file's. */
-static sl_status match_first(sl_named_row first, const sl_field *row, size_t *sources,
-                             sl_error *err)
+static sl_status match_first(sl_named_row first, const sl_field *row, bool ignores_names,
+                             size_t *sources, sl_error *err)
 {
     if (row->child_count > first.row->child_count)
         return SL_FAIL(err, SL_DATA,
                        "it has %zu columns, but %s has %zu; list the reader's columns by index",
                        row->child_count, first.source, first.row->child_count);
-    const bool by_position = goes_by_position(first.row, row);
+    const bool by_position = ignores_names || goes_by_position(first.row, row);
     for (size_t i = 0; i < row->child_count; i++) {
         const char *name = row->children[i].name;
         const size_t place = by_position ? i : find_name(first.row, name);
         if (place == SL_ABSENT_COLUMN || sources[place] != SL_ABSENT_COLUMN)
             return SL_FAIL(err, SL_DATA,
-                           "its column %s is not one of %s; list the reader's columns by index, or "
-                           "by name with supportAddMiddleColumn",
+                           "its column %s is not one of %s; set columnsByPosition, or list the "
+                           "reader's columns by name with supportAddMiddleColumn",
                            name, first.source);
         sources[place] = i;
     }
@@ -66,7 +66,7 @@ static sl_status check_index(sl_named_row first, const sl_field *row, size_t ind
         return SL_OK;
     return SL_FAIL(err, SL_DATA,
                    "its column %s has the index %zu, but %zu in %s; list the reader's columns by "
-                   "name",
+                   "name, or set columnsByPosition",
                    name, place, index, first.source);
 }
 
@@ -79,7 +79,8 @@ static sl_status find_listed(const sl_reader_setup *setup, sl_named_row first, c
     if (column->index != SL_INT_UNSET && !by_name) {
         if ((size_t)column->index < row->child_count)
             *source = (size_t)column->index;
-        return check_index(first, row, (size_t)column->index, err);
+        return setup->options->by_position ? SL_OK
+                                           : check_index(first, row, (size_t)column->index, err);
     }
     *source = find_name(row, column->name);
     if (*source == SL_ABSENT_COLUMN && !by_name)
@@ -97,7 +98,7 @@ sl_status sl_find_stored_columns(const sl_reader_setup *setup, sl_named_row firs
         sources[i] = SL_ABSENT_COLUMN;
     if (!columns->schema && !setup->options->by_name)
         return first.row && first.row->child_count == columns->count
-                   ? match_first(first, row, sources, err)
+                   ? match_first(first, row, setup->options->by_position, sources, err)
                    : SL_FAIL(err, SL_DATA, "it has changed since the job began");
     for (size_t i = 0; i < columns->count; i++)
         SL_TRY(find_listed(setup, first, row, &columns->items[i], &sources[i], err));

@@ -1,30 +1,15 @@
 #include "connector/file/text_settings.h"
 
-#include <stdlib.h>
-
 #include "base/text.h"
 #include "connector/file/keys.h"
 
 /* No UTF-8 has this byte, so each line is one field. */
 #define NO_DELIMITER "\xFE"
 
-/* Jobs that have passed through a template or a form often have one backslash too many. */
-static const char *unescape_delimiter(sl_arena *arena, const char *text)
-{
-    if (text[0] != '\\' || !text[1])
-        return text;
-    if (strcmp(text, "\\t") == 0)
-        return "\t";
-    const bool is_hex = text[1] == 'u' || text[1] == 'x';
-    char *end = NULL;
-    const long code = is_hex ? strtol(text + 2, &end, 16) : strtol(text + 1, &end, 8);
-    return !*end && code > 0 && code < 0x80 ? sl_arena_printf(arena, "%c", (int)code) : text;
-}
-
 static sl_status parse_delimiter(sl_arena *arena, const char *text, sl_bytes *delimiter,
                                  sl_error *err)
 {
-    text = text ? unescape_delimiter(arena, text) : ",";
+    text = text ? sl_key_unescape(arena, text) : ",";
     return sl_key_delimiter(strcmp(text, "\n") == 0 ? NO_DELIMITER : text, NULL, delimiter, err);
 }
 
@@ -158,7 +143,7 @@ sl_status sl_text_settings_configure(sl_reader_setup *setup, sl_error *err)
     SL_TRY(choose_spelling(options, own, err));
     SL_TRY(sl_text_coding_parse(options, &own->coding, err));
     SL_TRY(parse_delimiter(arena, options->field_delimiter, &dialect->delimiter, err));
-    const char *line_end = options->line_delimiter;
+    const char *line_end = sl_key_unescape(arena, options->line_delimiter);
     if (line_end && line_end[strspn(line_end, "\r\n")])
         SL_TRY(parse_record_end("lineDelimiter", line_end, &dialect->record_end, err));
     SL_TRY_IN(apply_csv_config(arena, options->csv_config, own, err), err, "csvReaderConfig");

@@ -72,8 +72,8 @@ static sl_status configure_lines(sl_writer_setup *setup, sl_text_syntax syntax, 
     *style = is_hive ? sl_text_hive_style(setup->context->rules.zone)
                      : (sl_text_style){.syntax = syntax, .rules = setup->context->rules};
     style->spelling.null = sl_bytes_of(given->as_hive ? "" : "null");
-    style->line_end =
-        sl_bytes_of(given->line_delimiter && *given->line_delimiter ? given->line_delimiter : "\n");
+    const char *line_end = sl_key_unescape(arena, given->line_delimiter);
+    style->line_end = sl_bytes_of(line_end && *line_end ? line_end : "\n");
     style->header = given->header;
     if (syntax <= SL_TEXT_CSV)
         style->clash = given->clash >= 0 ? (sl_text_clash)given->clash : SL_CLASH_REJECT;
@@ -87,7 +87,8 @@ static sl_status configure_lines(sl_writer_setup *setup, sl_text_syntax syntax, 
         style->spelling.base64 = true;
     if (is_hive && !given->field_delimiter)
         return SL_FAIL(err, SL_CONFIG, "fieldDelimiter is required; Hive's default is \"\\u0001\"");
-    SL_TRY(sl_key_delimiter(given->field_delimiter, ",", &style->delimiter, err));
+    SL_TRY(sl_key_delimiter(sl_key_unescape(arena, given->field_delimiter), ",", &style->delimiter,
+                            err));
     SL_TRY(sl_charset_parse(given->encoding, &style->charset, err));
     SL_TRY(sl_codec_parse(given->compress, &style->codec, err));
     if (style->codec == SL_CODEC_FRAMED_SNAPPY)
@@ -114,13 +115,14 @@ static sl_status configure_json(sl_writer_setup *setup, sl_error *err)
     return configure_lines(setup, SL_TEXT_JSON, err);
 }
 
-static sl_status apply_csv_config(sl_properties config, sl_text_style *style, sl_error *err)
+static sl_status apply_csv_config(sl_arena *arena, sl_properties config, sl_text_style *style,
+                                  sl_error *err)
 {
     static const char *const known[] = {
         "forceQualifier", "textQualifier",   "useTextQualifier", "escapeMode",
         "delimiter",      "recordDelimiter", "comment",          NULL};
-    const char *delimiter = sl_properties_get(config, "delimiter");
-    const char *line_end = sl_properties_get(config, "recordDelimiter");
+    const char *delimiter = sl_key_unescape(arena, sl_properties_get(config, "delimiter"));
+    const char *line_end = sl_key_unescape(arena, sl_properties_get(config, "recordDelimiter"));
     bool quotes = true;
     sl_csv_config_warn_unknown("csvWriterConfig", config, known);
     SL_TRY(sl_csv_config_flag(config, "forceQualifier", &style->always_quote, err));
@@ -151,7 +153,8 @@ static sl_status configure_csv(sl_writer_setup *setup, sl_error *err)
     sl_text_style *style = setup->settings;
     style->quote = '"';
     style->comment = '#';
-    SL_TRY_IN(apply_csv_config(setup->options->csv_config, style, err), err, "csvWriterConfig");
+    SL_TRY_IN(apply_csv_config(setup->context->arena, setup->options->csv_config, style, err), err,
+              "csvWriterConfig");
     return SL_OK;
 }
 

@@ -13,6 +13,7 @@ static const sl_writer_format *const formats[] = {
 const char *const sl_write_modes[] = {[SL_COMMIT_APPEND] = "append",
                                       [SL_COMMIT_IF_EMPTY] = "nonConflict",
                                       [SL_COMMIT_REPLACE] = "truncate",
+                                      [SL_WRITE_OVERWRITE] = "overwrite",
                                       NULL};
 
 static const sl_option column_rows[] = {

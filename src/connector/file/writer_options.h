@@ -4,6 +4,10 @@
 
 #include "connector/file/partition_by.h"
 #include "connector/file/place.h"
+#include "table/commit.h"
+
+/* Addax's writeMode, which the plugins turn into SL_COMMIT_REPLACE. */
+enum { SL_WRITE_OVERWRITE = SL_COMMIT_REPLACE + 1 };
 
 typedef struct sl_writer_column {
     const char *name, *type;
@@ -44,8 +48,9 @@ typedef struct sl_file_writer_options {
 
     bool writes_empty_file;
     /* Set by the plugin and not by a key. */
-    bool as_hive;  /* Text has Hive's conventions, and files are named for their content. */
-    bool numbered; /* Text files are named as osswriter's. */
+    bool as_hive;      /* Text has Hive's conventions, and files are named for their content. */
+    bool replaces_all; /* And not only the files of its own name. */
+    bool numbered;     /* Text files are named as osswriter's. */
     const sl_field *offered; /* The reader's columns, where they may be fewer than the job's. */
 } sl_file_writer_options;
 
@@ -60,7 +65,8 @@ extern const sl_option_table sl_writer_column_options;
      .flags = SL_REQUIRED,                                                                         \
      .help =                                                                                       \
          "What files named <fileName>__* mean: append keeps them, nonConflict fails, truncate "    \
-         "replaces them at the commit."},                                                          \
+         "replaces them at the commit. overwrite is the same, but in hdfswriter, as in Addax, it " \
+         "replaces all the folder's files."},                                                      \
         {.name = "column",                                                                         \
          SL_OBJECTS(sl_file_writer_options, columns, sl_writer_column_options),                    \
          .help = "The columns, matched to the reader's by position."},                             \

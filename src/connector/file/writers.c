@@ -40,12 +40,21 @@ static const sl_option hdfs_rows[] = {
 };
 static const sl_option_table hdfs_table = SL_OPTION_TABLE(options, hdfs_rows);
 
+static options with_commit_mode(const options *given)
+{
+    options own = *given;
+    if (own.write_mode == SL_WRITE_OVERWRITE)
+        own.write_mode = SL_COMMIT_REPLACE;
+    return own;
+}
+
 static sl_status configure_hdfs(const sl_job_context *context, const void *given,
                                 const sl_field *offered, void **job, const sl_field **schema,
                                 sl_error *err)
 {
-    options own = *(const options *)given;
+    options own = with_commit_mode(given);
     own.as_hive = true;
+    own.replaces_all = ((const options *)given)->write_mode == SL_WRITE_OVERWRITE;
     own.offered = offered;
     return sl_file_writer_configure(context, &own, offered, job, schema, err);
 }
@@ -55,6 +64,7 @@ const sl_writer sl_hdfs_writer = {
              "Writes a table's files to HDFS, a local folder, Aliyun OSS or Amazon S3.",
              &hdfs_table},
     .configure = configure_hdfs,
+    .take_fewer = sl_file_writer_take_fewer,
     SL_FILE_WRITER_SLOTS,
 };
 
@@ -76,7 +86,7 @@ static sl_status configure_txtfile(const sl_job_context *context, const void *gi
                                    const sl_field *offered, void **job, const sl_field **schema,
                                    sl_error *err)
 {
-    options own = *(const options *)given;
+    options own = with_commit_mode(given);
     own.default_fs = "file:///";
     own.writes_empty_file = true;
     return sl_file_writer_configure(context, &own, offered, job, schema, err);
@@ -166,7 +176,7 @@ static sl_status configure_oss(const sl_job_context *context, const void *given,
                                sl_error *err)
 {
     sl_arena *arena = context->arena;
-    options own = *(const options *)given;
+    options own = with_commit_mode(given);
     const sl_writer_format *format = NULL;
     SL_TRY(sl_writer_format_find(&(options){.format = own.format, .clash = -1}, &format, err));
     split_object(arena, &own, format->is_text);

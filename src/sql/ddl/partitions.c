@@ -279,7 +279,7 @@ sl_status sql_repair_table(const sql_ddl *ddl, sl_error *err)
     size_t dropped = 0;
     if (ddl->statement->repair_drops)
         SL_TRY(unregister(ddl, &table, known, true, &dropped, err));
-    sl_log(SL_LOG_INFO, "%s.%s: partitions %zu, added %zu, dropped %zu", table.database, table.name,
-           known.count + added - dropped, added, dropped);
+    sl_log(SL_LOG_INFO, "%s.%s: partitions added %zu, dropped %zu", table.database, table.name,
+           added, dropped);
     return SL_OK;
 }

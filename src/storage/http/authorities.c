@@ -1,19 +1,20 @@
 #include "storage/http/authorities.h"
 
 #include "base/text_file.h"
+#include "connector/keystore/keystore.h"
 #include "storage/trust_store.h"
 
 #define MAX_STORE_BYTES (16 * SL_MIB)
 
-static sl_status read_store(sl_arena *arena, const char *path, const char **pem, sl_error *err)
+static sl_status read_store(sl_arena *arena, const char *path, const char *password,
+                            const char **pem, sl_error *err)
 {
     SL_AUTO(sl_buffer_free) sl_buffer content = {0};
     SL_TRY(sl_binary_file_read(path, MAX_STORE_BYTES, &content, err));
-    *pem = sl_arena_copy(arena, sl_buffer_bytes(&content));
-    if (!strstr(*pem, "-----BEGIN CERTIFICATE-----"))
-        return SL_FAIL(err, SL_CONFIG,
-                       "it holds no PEM certificate; `keytool -list -rfc -keystore FILE` prints "
-                       "those of a JKS or PKCS#12 file");
+    const sl_keystore_source source = {sl_buffer_bytes(&content), .password = password};
+    sl_keystore store;
+    SL_TRY(sl_keystore_read(arena, &source, &store, err));
+    *pem = store.certificates;
     return SL_OK;
 }
 
@@ -21,9 +22,10 @@ sl_status sl_authorities_load(sl_arena *arena, sl_properties config, const char 
                               sl_error *err)
 {
     const char *path = NULL;
+    const char *password = sl_properties_get(config, "ssl.client.truststore.password");
     *pem = NULL;
     SL_TRY(sl_trust_store_find(arena, config, &path, err));
     if (path)
-        SL_TRY_IN(read_store(arena, path, pem, err), err, SL_TRUST_STORE_KEY " %s", path);
+        SL_TRY_IN(read_store(arena, path, password, pem, err), err, SL_TRUST_STORE_KEY " %s", path);
     return SL_OK;
 }
