@@ -19,6 +19,15 @@ sl_status sl_append_bit_string(sl_column *column, sl_bytes digits, const sl_cast
     return sl_append_number(column, sl_bytes_of(text), rules, err);
 }
 
+bool sl_widen_to_text(sl_field *column)
+{
+    if (!sl_field_has_trait(column, SL_TRAIT_WIDER_AS_TEXT))
+        return false;
+    *column =
+        (sl_field){.name = column->name, .type = SL_TYPE_STRING, .nullable = column->nullable};
+    return true;
+}
+
 void sl_append_offset_if_repeated(int64_t epoch_seconds, const sl_zone *zone, sl_buffer *out)
 {
     const int offset = sl_zone_offset(zone, epoch_seconds);

@@ -8,6 +8,10 @@
 sl_status sl_append_bit_string(sl_column *column, sl_bytes digits, const sl_cast_rules *rules,
                                sl_error *err);
 
+/* For a writer that makes text of the column anyway: asks for text if the source has values that
+ * the offered type lacks. Returns whether it did. */
+bool sl_widen_to_text(sl_field *column);
+
 /* Appends the zone's offset to the text of a moment if its clock time alone means an earlier one,
  * as in the hour that the clocks repeat. */
 void sl_append_offset_if_repeated(int64_t epoch_seconds, const sl_zone *zone, sl_buffer *out);

@@ -50,7 +50,8 @@ const sl_flag sl_flags[] = {
     {'t', "table", "NAME", "For a JDBC URL: the table to read", AT(init.table)},
     {'u', "user", "NAME", "For a JDBC URL: who reads; the password is in SLUICE_PASSWORD",
      AT(init.user)},
-    {'W', "with", "FILE", "A JSON object with more keys for the reader", AT(init.more_keys)},
+    {'W', "with", "JSON", "More keys for the reader: an object, or a file that holds one",
+     AT(init.more_keys)},
     {'h', "help", NULL, "Show the command's options", AT(help)},
     {0},
 };

@@ -93,6 +93,17 @@ def test_snapshot_and_stream_give_each_type_the_same_text(shop, files, encoder):
         assert change["types"] == found[0]["types"]
 
 
+def test_the_two_moments_of_a_repeated_hour_differ(shop, files):
+    content = shop.capture_job() | {"common": {"column": {"timeZone": "Europe/Berlin"}}}
+    shop.sql("CREATE TABLE t (id int PRIMARY KEY, at timestamp null)")
+    for first in (0, 2):
+        values = f"({first}, '2024-10-27 00:30:00'), ({first + 1}, '2024-10-27 01:30:00')"
+        shop.sql("SET time_zone = '+00:00'", f"INSERT INTO t VALUES {values}")
+        shop.sluice.run(content).ok()
+    found = sorted((change["data"]["id"], change["data"]["at"]) for change in shop.changes(files))
+    assert [at for _, at in found] == ["2024-10-27 02:30:00", "2024-10-27 02:30:00+01:00"] * 2
+
+
 def test_only_committed_rows_of_the_chosen_tables(shop, files):
     shop.sql(TABLE, "CREATE TABLE other (id int)")
     shop.capture().ok()

@@ -193,7 +193,7 @@ class Binlog(Scenario):
 
     def restore(self, release):
         # The table stays empty, so a new snapshot could not bring the earlier rows.
-        self.change("FLUSH BINARY LOGS")
+        self.change(*["FLUSH BINARY LOGS"] * 3)  # Past the file in the sample's rows.
         ((server,),) = self.change("SELECT @@server_uuid")
         ((file, offset, *_),) = self.change("SHOW BINARY LOG STATUS")
         members = {"uuid": server, "file": file, "offset": offset}

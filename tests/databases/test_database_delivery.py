@@ -155,10 +155,7 @@ def test_kafkas_offsets_are_kept_with_the_rows(jobs, database, kafka):
 @pytest.mark.parametrize("keys", [{"preSql": ["DELETE FROM @table"]}, {"writeMode": "overwrite"}])
 def test_a_job_that_clears_its_table_reads_all_of_its_range(jobs, database, kafka, keys):
     table, topic = database.create_table("id int"), kafka.create_topic()
-    plugins = (
-        from_topic(kafka, topic, beginOffset="seekToBeginning"),
-        database.writer(table, **keys),
-    )
+    plugins = from_topic(kafka, topic), database.writer(table, **keys)
     for ids in (range(3), range(3, 5), []):
         kafka.produce(topic, [{"id": n} for n in ids])
         jobs.copy(*plugins).ok()

@@ -94,6 +94,7 @@ def test_zero_dates_stay_in_text_and_in_mysql(jobs, files, mysql, postgres):
     assert jobs.to_parquet(reader, ["string"] * 3, **STRICT).ok().rows == rows
     jobs.copy(reader, files.txtfile(fileFormat="json"), **STRICT).ok()
     assert files.rows() == [list(row) for row in rows]
+    assert jobs.printed(reader, **STRICT).rows[0] == list(rows[0])
     jobs.copy(reader, mysql.writer(target), **STRICT).ok()
     assert mysql.rows(target, "concat(d), concat(t), concat(s)") == rows
     typed = jobs.to_parquet(reader, ["date", "timestamp", "timestamp"]).ok()
@@ -102,6 +103,23 @@ def test_zero_dates_stay_in_text_and_in_mysql(jobs, files, mysql, postgres):
     other = postgres.create_table("d date, t timestamp, s timestamptz")
     assert jobs.copy(reader, postgres.writer(other)).ok().report["dirty"] == 1
     assert postgres.rows(other) == [(None,) * 3]
+
+
+def test_zero_dates_stay_in_kafka(jobs, mysql, kafka):
+    source, topic = mysql.create_table("d date"), kafka.create_topic()
+    mysql.sql("SET sql_mode = ''", f"INSERT INTO {source} VALUES ('1987-06-00')")
+    target = {"server": kafka.bootstrap, "topic": topic}
+    jobs.copy(mysql.reader(source), ("kafkawriter", target), **STRICT).ok()
+    found = jobs.printed(("kafkareader", target | {"column": ["__value__"], "beginOffset": "0"}))
+    assert found.rows == [["1987-06-00"]]
+
+
+def test_a_writers_patterns_shape_a_databases_times(jobs, files, database):
+    reader = database.reader(database.create_table("d date, e date", [("2024-01-02",) * 2]))
+    by_month = [{"name": "m", "column": "d", "format": "yyyyMM"}]
+    for keys, line in [({}, "2024-01-02,2024-01-02"), ({"dateFormat": "d/M"}, "2/1,2/1")]:
+        jobs.copy(reader, files.txtfile(partitionBy=by_month, **keys), **STRICT).ok()
+        assert [path.read_text() for path in files.out.glob("m=202401/*")] == [f"{line}\n"]
 
 
 def test_times_beyond_the_calendar_stay_within_postgres(jobs, postgres):

@@ -66,6 +66,12 @@ def test_text_is_read_as_csv_only_if_it_shows_that_it_is(files, text, rows):
     assert files.rows() == rows
 
 
+def test_stray_quotes_join_no_lines_of_a_writers_text(files):
+    reader = files.folder_of({f"part__{'0' * 32}": '"a,b\nc,d"\n'}, fileFormat="text")
+    files.run(reader).ok()
+    assert files.rows() == [['"a', "b"], ["c", 'd"']]
+
+
 def test_quotes_that_may_join_rows_need_a_choice(files):
     text = '1\t"a\n2\tb"\n'
     files.run(files.source(text, fieldDelimiter="\t")).failed("line 1", "useTextQualifier")

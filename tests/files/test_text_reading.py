@@ -61,6 +61,7 @@ def test_files_as_people_save_them(files, text, header):
         ('#"x\na,#\n', {"useComments": True}, [["a", "#"]]),
         ("#a\n!b\n", {"useComments": "true", "comment": "!"}, [["#a"]]),
         ("a,;b\n", {"delimiter": ";"}, [["a,", "b"]]),
+        ("a,;b\n", '{"delimiter": ";"}', [["a,", "b"]]),
     ],
 )
 def test_csv_reader_config(files, text, keys, rows):

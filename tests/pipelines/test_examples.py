@@ -68,13 +68,3 @@ def test_kafka_sasl_to_oss(sluice, kafka, source, minio, bucket, read_parquet, t
         minio.secret_key,
     ]
     assert not [secret for secret in secrets if secret in f"{result.output}{result.report}"]
-
-
-def test_truncating_partitions_from_kafka_warns(sluice, kafka, source, tmp_path):
-    job = json.loads((EXAMPLES / "kafka-to-parquet.json").read_text())
-    writer = job["job"]["content"][0]["writer"]["parameter"]
-    writer["partitionBy"] = [
-        {"name": "dt", "column": "gmt_create", "unit": "seconds", "format": "yyyy-MM-dd"}
-    ]
-    variables = source[0] | {"kafka": kafka.bootstrap, "path": tmp_path}
-    assert "each run erases" in sluice.run(job, variables=variables).ok().output

@@ -105,10 +105,10 @@ sl_status sl_file_writer_describe(void *state, const sl_field *offered, const sl
     for (size_t i = 0; i < row->child_count; i++) {
         sl_field *column = &row->children[i];
         *column = offered->children[i];
-        if (job->setup.format->adapt)
-            job->setup.format->adapt(column);
-        else if (!*column->name)
+        if (!*column->name)
             column->name = sl_arena_printf(job->arena, "_c%zu", i);
+        if (job->setup.format->adapt)
+            job->setup.format->adapt(&job->setup, column);
     }
     *schema = row;
     return lay_out(job, row, err);

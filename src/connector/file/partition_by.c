@@ -144,3 +144,12 @@ sl_status sl_partition_by_apply(sl_arena *arena, sl_objects entries, const sl_ca
     layout->level_count = entries.count;
     return drop_partition_columns(arena, row, layout, err);
 }
+
+bool sl_partition_by_formats(sl_objects entries, const char *column)
+{
+    const level_options *given = entries.items;
+    for (size_t i = 0; i < entries.count; i++)
+        if (given[i].format && given[i].column && strcasecmp(given[i].column, column) == 0)
+            return true;
+    return false;
+}

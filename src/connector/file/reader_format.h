@@ -3,8 +3,12 @@
 #define SLUICE_CONNECTOR_FILE_READER_FORMAT_H
 
 #include "connector/file/reader_options.h"
-#include "plugin/column_order.h"
 #include "sluice/plugin.h"
+
+typedef struct sl_named_row {
+    const char *source;
+    const sl_field *row;
+} sl_named_row;
 
 typedef struct sl_reader_setup {
     const sl_job_context *context;

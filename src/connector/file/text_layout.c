@@ -98,6 +98,9 @@ static bool is_csv_after_all(const sample *plain, const sample *quoted, bool may
 {
     if (quoted->is_malformed || quoted->records == 0)
         return false;
+    /* In a writer's text, two stray quotes would join the lines between them. */
+    if (!may_be_foreign && !plain->is_ragged && quoted->records < plain->records)
+        return false;
     if (!quoted->is_ragged && (plain->is_ragged || plain->width != quoted->width))
         return true;
     return may_be_foreign &&

@@ -1,8 +1,10 @@
 /* The file writer's keys for text, CSV, INSERT statements and JSON Lines. */
 #include <strings.h>
 
+#include "batch/traits.h"
 #include "connector/file/keys.h"
 #include "connector/file/missing_columns.h"
+#include "connector/file/partition_by.h"
 #include "format/stream/charset.h"
 #include "format/text/output.h"
 #include "sluice/log.h"
@@ -179,11 +181,30 @@ static sl_status configure_sql(sl_writer_setup *setup, sl_error *err)
     return SL_OK;
 }
 
-/* DataX's double is the source's own digits, which a binary one would change. */
-static void keep_digits(sl_field *column)
+/* The writer's own pattern, and a partition's, need the time itself. */
+static bool needs_typed(const sl_writer_setup *setup, const sl_field *column)
 {
-    if (column->type == SL_TYPE_DOUBLE)
+    const bool has_pattern = !sl_key_is_blank(setup->options->date_format);
+    return (has_pattern && !sl_field_is_nested(column)) ||
+           sl_partition_by_formats(setup->options->partition_by, column->name);
+}
+
+/* DataX's double is the source's own digits, which a binary one would change. */
+static void ask_for_text(const sl_writer_setup *setup, sl_field *column)
+{
+    if (column->type == SL_TYPE_DOUBLE || column->type == SL_TYPE_FLOAT)
         column->type = SL_TYPE_STRING;
+    else if (!needs_typed(setup, column))
+        sl_widen_to_text(column);
+}
+
+/* JSON has arrays of its own, and its times follow no pattern. */
+static void ask_for_whole_times(const sl_writer_setup *setup, sl_field *column)
+{
+    if (!sl_field_is_nested(column) &&
+        !sl_partition_by_formats(setup->options->partition_by, column->name) &&
+        sl_widen_to_text(column))
+        column->traits = SL_TRAIT_WIDER_AS_TEXT;
 }
 
 /* Jobs also give the header as its whole line, or with commas. */
@@ -232,8 +253,9 @@ static sl_status lay_out(const sl_writer_setup *setup, const sl_field *stored,
     return SL_OK;
 }
 
-const sl_writer_format sl_text_writing = {"text",         "txt",       true,
-                                          configure_text, keep_digits, lay_out};
-const sl_writer_format sl_csv_writing = {"csv", NULL, true, configure_csv, keep_digits, lay_out};
-const sl_writer_format sl_sql_writing = {"sql", NULL, true, configure_sql, keep_digits, lay_out};
-const sl_writer_format sl_json_writing = {"json", "jsonl", true, configure_json, NULL, lay_out};
+const sl_writer_format sl_text_writing = {"text",         "txt",        true,
+                                          configure_text, ask_for_text, lay_out};
+const sl_writer_format sl_csv_writing = {"csv", NULL, true, configure_csv, ask_for_text, lay_out};
+const sl_writer_format sl_sql_writing = {"sql", NULL, true, configure_sql, ask_for_text, lay_out};
+const sl_writer_format sl_json_writing = {
+    "json", "jsonl", true, configure_json, ask_for_whole_times, lay_out};

@@ -22,7 +22,7 @@ typedef struct sl_writer_format {
     /* Checks the keys, and contacts nothing. */
     sl_status (*configure)(sl_writer_setup *setup, sl_error *err);
     /* Optional. Changes the type in which one of the reader's columns is asked for. */
-    void (*adapt)(sl_field *column);
+    void (*adapt)(const sl_writer_setup *setup, sl_field *column);
     /* Sets `layout->format`. `stored` is the row without its partition columns, and may be kept. */
     sl_status (*lay_out)(const sl_writer_setup *setup, const sl_field *stored,
                          sl_table_layout *layout, sl_error *err);

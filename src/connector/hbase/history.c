@@ -4,8 +4,8 @@
 #include "connector/hbase/client/admin.h"
 #include "connector/hbase/client/scanner.h"
 #include "connector/hbase/writer.h"
-#include "format/changes/run_record.h"
 #include "plugin/json_value.h"
+#include "plugin/run_record.h"
 #include "sluice/cancel.h"
 #include "sluice/log.h"
 

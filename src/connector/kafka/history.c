@@ -1,8 +1,8 @@
 #include "history.h"
 
 #include "base/sha256.h"
-#include "format/changes/run_record.h"
 #include "plugin/json_value.h"
+#include "plugin/run_record.h"
 #include "sluice/cancel.h"
 
 #define RUN_DIGEST_DIGITS 16

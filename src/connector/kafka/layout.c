@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "base/transcoder.h"
+#include "batch/traits.h"
 #include "plugin/json_value.h"
 #include "plugin/time_unit.h"
 #include "sluice/log.h"
@@ -258,6 +259,9 @@ sl_status sl_kafka_layout_bind(sl_kafka_layout *layout, const sl_field *offered,
         fields[i] = offered && i < offered->child_count ? offered->children[i] : any_text;
         if (listed > 0)
             SL_TRY(apply_column(arena, &entries[i], &fields[i], &members[i].form, err));
+        const bool stays_nested = layout->format != SL_KAFKA_TEXT && sl_field_is_nested(&fields[i]);
+        if (!stays_nested && (int64_t)i != layout->options->timestamp_index)
+            sl_widen_to_text(&fields[i]);
     }
     sl_field *schema = sl_arena_alloc(arena, 1, sizeof *schema);
     *schema =

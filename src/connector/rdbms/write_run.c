@@ -31,11 +31,11 @@ static sl_status run_post_sql(sl_db_write_job *job, const sl_db_table *table, co
     return sl_db_commits_note_post_sql(job->connection, run, err);
 }
 
-/* Like a folder that was removed, a table that was emptied by hand starts afresh. One that the job
- * itself empties does not. */
+/* Like a folder that was removed, a table that was emptied by hand starts afresh. One whose rows
+ * postSql may have moved on does not. */
 static void forget_if_emptied(const sl_db_write_job *job, sl_db_table *table)
 {
-    if (!table->history.has_rows || job->overwrites || has_post_sql(job) || sl_db_clears_rows(job))
+    if (!table->history.has_rows || has_post_sql(job))
         return;
     const char *sql =
         sl_arena_printf(&job->connection->arena, "SELECT 1 FROM %s LIMIT 1", table->name);
@@ -84,7 +84,8 @@ sl_status sl_db_writer_prepare(void *job, sl_history *history, sl_error *err)
         SL_TRY(finish_earlier_run(self, table, err));
         history->committed_before = history->committed_before && table->history.committed_before;
     }
-    history->keeps_position = self->table_count == 1;
+    /* A table that each run clears needs the whole source again. */
+    history->keeps_position = self->table_count == 1 && !history->replaces;
     history->last_position = history->keeps_position ? self->tables[0].history.position : NULL;
     return SL_OK;
 }

@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "base/text_file.h"
-#include "format/changes/run_record.h"
 #include "plugin/json_value.h"
+#include "plugin/run_record.h"
 
 #define MAX_RECORD_BYTES (64 * SL_MIB)
 

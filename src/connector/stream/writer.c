@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "batch/traits.h"
 #include "connector/stream/draft.h"
 #include "connector/stream/stream.h"
 #include "sluice/cancel.h"
@@ -83,6 +84,17 @@ static bool is_given(const char *text)
     return text && text[strspn(text, " \t")];
 }
 
+static const sl_field *widened(sl_arena *arena, const sl_field *offered)
+{
+    sl_field *row = sl_arena_copy(arena, (sl_bytes){(const char *)offered, sizeof *offered});
+    row->children = sl_arena_alloc(arena, row->child_count, sizeof *row);
+    for (size_t i = 0; i < row->child_count; i++) {
+        row->children[i] = offered->children[i];
+        sl_widen_to_text(&row->children[i]);
+    }
+    return row;
+}
+
 static sl_bytes without_last_character(sl_bytes text)
 {
     while (text.size > 0) {
@@ -115,7 +127,7 @@ static sl_status configure(const sl_job_context *context, const void *given,
     if (!job->path && options->sleep_seconds > 0)
         sl_log_ignored(SL_LOG_WARN, "streamwriter: sleepTime has no effect without a file");
     *configured = job;
-    *schema = offered;
+    *schema = offered ? widened(context->arena, offered) : NULL;
     return SL_OK;
 }
 

@@ -3,6 +3,7 @@
 #include <time.h>
 
 #include "batch/number.h"
+#include "batch/traits.h"
 
 enum { MICROS = 1000000, MOST_DIGITS = 6 };
 
@@ -60,6 +61,8 @@ void sl_mysql_append_timestamp(sl_buffer *text, int64_t seconds, int micros, int
 {
     sl_mysql_append_datetime(
         text, seconds > 0 ? sl_mysql_clock_at(seconds, micros, zone) : (sl_mysql_clock){0}, digits);
+    if (seconds > 0)
+        sl_append_offset_if_repeated(seconds, zone, text);
 }
 
 void sl_mysql_append_time(sl_buffer *text, int64_t micros, int digits)

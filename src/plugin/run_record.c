@@ -1,4 +1,4 @@
-#include "format/changes/run_record.h"
+#include "plugin/run_record.h"
 
 #include "plugin/json_value.h"
 

@@ -1,7 +1,7 @@
 /* What a target without a commit log keeps of a job: a JSON object with the source's `position`,
  * and in `runs` the latest run ids, each with the digest of its source. A record may be NULL. */
-#ifndef SLUICE_FORMAT_CHANGES_RUN_RECORD_H
-#define SLUICE_FORMAT_CHANGES_RUN_RECORD_H
+#ifndef SLUICE_PLUGIN_RUN_RECORD_H
+#define SLUICE_PLUGIN_RUN_RECORD_H
 
 #include <json-c/json.h>
 
