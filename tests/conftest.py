@@ -161,3 +161,8 @@ def closed_port():
     with socket.socket() as holder:
         holder.bind(("127.0.0.1", 0))
         yield holder.getsockname()[1]
+
+
+def pytest_make_parametrize_id(val, argname):
+    """Workers must agree on the ids, and an archive's bytes hold the time."""
+    return argname if isinstance(val, bytes) else None
