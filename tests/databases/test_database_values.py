@@ -94,7 +94,7 @@ def test_zero_dates_stay_in_text_and_in_mysql(jobs, files, mysql, postgres):
     assert jobs.to_parquet(reader, ["string"] * 3, **STRICT).ok().rows == rows
     jobs.copy(reader, files.txtfile(fileFormat="json"), **STRICT).ok()
     assert files.rows() == [list(row) for row in rows]
-    assert jobs.printed(reader, **STRICT).rows[0] == list(rows[0])
+    assert jobs.printed(reader, **STRICT).ok().rows[0] == list(rows[0])
     jobs.copy(reader, mysql.writer(target), **STRICT).ok()
     assert mysql.rows(target, "concat(d), concat(t), concat(s)") == rows
     typed = jobs.to_parquet(reader, ["date", "timestamp", "timestamp"]).ok()

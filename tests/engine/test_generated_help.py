@@ -16,7 +16,7 @@ def commands(sluice):
 
 def test_every_command_has_help_and_is_in_the_manual(sluice):
     manual = sluice.call("generate", "man").ok().stdout.replace("\\-", "-")
-    assert len(commands(sluice)) == 15
+    assert len(commands(sluice)) == 16
     for command in commands(sluice):
         text = sluice.call(*command.split(), "--help").ok().stdout
         assert text.startswith(f"Usage: sluice {command}")
@@ -29,8 +29,8 @@ def test_every_command_has_help_and_is_in_the_manual(sluice):
     ("line", "offered"),
     [
         ("pl", "plan plugin plugins"),
-        ("flow ", "backfill run status"),
-        ("run job.json --r", "--report --rows --run-id"),
+        ("flow ", "backfill rerun run status"),
+        ("run job.json --r", "--report --rerun --rerun-before --rows --run-id"),
         ("flow run --u", "--until"),
         ("sql --format ", "csv json table"),
         ("generate j", "job-schema"),
@@ -65,7 +65,7 @@ def test_the_examples_fit_the_schemas(sluice):
     [
         ({"writeMode": "TRUNCATE"}, "2", True),
         ({"writeMode": "${mode}", "unknown": 1}, "${n}", True),
-        ({"writeMode": "overwrite"}, 1, False),
+        ({"writeMode": "erase"}, 1, False),
         ({}, "many", False),
         ({"memoryLimit": "lots"}, 1, False),
     ],

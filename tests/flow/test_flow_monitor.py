@@ -126,6 +126,8 @@ def test_the_page_shows_windows_lag_and_the_error_as_text(flow, kafka, browser, 
     problem = MARKUP.replace("'", "''")
     flow.write("fail.sql", f"SELECT error('{problem} ${{token}}') WHERE ${{begin:epoch}} = {last}")
     steps = [{"job": str(ROOT / "examples" / "kafka-to-parquet.json")}, {"sql": "fail.sql"}]
+    (tmp_path / "out" / "_sluice").mkdir(parents=True)
+    (tmp_path / "out" / "_sluice" / "disposable").touch()
     variables = {"kafka": kafka.bootstrap, "topic": topic, "path": str(tmp_path / "out")}
     flow.set(start=f"@{start}", steps=steps, variables=variables, retryDelay="1h")
     running, url = flow.serve("-Dtoken=hunter2hunter2")

@@ -29,11 +29,11 @@ def test_hadoops_client_reads_a_file_of_several_blocks(sluice, cluster, hdfs):
 
 @pytest.mark.parametrize("odd", ["a b+c&d=e#f;g", "100%25 %zz", "订单 e\u0301 😀", "'\"\\[x]{y}|^"])
 def test_odd_characters_in_paths(sluice, inputs, hdfs, cluster, odd):
-    target = HdfsTarget(inputs, hdfs, folder=f"{cluster.folder}/{odd}")
+    target = HdfsTarget(inputs, hdfs, folder=f"{cluster.folder}/{odd}/t")
     for number in (1, 2):
         sluice.run(target.job([number], "truncate", fileName=odd), "--run-id", number).ok()
     assert target.ids() == [2]
-    assert all(name.startswith(f"{odd}/") for name in cluster.names())
+    assert all(name.startswith(f"{odd}/t/") for name in cluster.names())
     assert target.data_names()[0].startswith(f"{odd}__")
 
 

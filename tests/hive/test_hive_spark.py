@@ -41,6 +41,7 @@ def test_the_table_decides_the_format(db, spark, form, creator):
     spark.sql(db.use("INSERT INTO orders PARTITION (dt = 'z') SELECT * EXCEPT (dt) FROM orders"))
     source = db.plugin("reader", partition="dt=z")
     db.sluice.run(job(*source, *db.files.txtfile(fileFormat="json")) | IN_UTC).ok()
+    rows[0][8] = "YWI="  # JSON holds binary as base64.
     assert sorted(db.files.rows(), key=str) == [[*row[:-1], "z"] for row in rows]
 
 

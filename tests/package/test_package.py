@@ -52,7 +52,7 @@ class BareHost:
         return Result(done.returncode, done.stdout, done.stderr, None)
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def host(home):
     return BareHost(home)
 

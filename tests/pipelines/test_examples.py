@@ -27,7 +27,8 @@ def test_file_to_parquet(sluice, read_parquet, tmp_path):
 
 def test_csv_to_parquet(sluice, read_parquet, tmp_path):
     (tmp_path / "orders.csv").write_text(
-        'names\n1,"a,b",2019-05-01 08:00:00,app,2,1.50,0.25,,3,中\n'
+        "id,name,created,channel,items,amount,weight,tags,buyer_id,buyer\n"
+        '1,"a,b",2019-05-01 08:00:00,app,2,1.50,0.25,,3,中\n'
     )
     variables = {"input": tmp_path / "orders.csv", "path": tmp_path / "out"}
     sluice.run(EXAMPLES / "csv-to-parquet.json", variables=variables).ok()

@@ -54,8 +54,10 @@ def test_spark_reads_our_table_and_we_read_its(sql, spark, storage):
         sql(definition)
         run(f"DROP TABLE IF EXISTS {name}")
         run(definition)
-    sql(f"INSERT INTO ours {OUR_ROWS}", "--time-zone", "Asia/Shanghai")
-    with machine_zone(spark, "Asia/Shanghai"):
+    # For dates in text, each of Spark's threads keeps the zone that it first saw.
+    zone = "Asia/Shanghai" if storage == "STORED AS ORC" else "UTC"
+    sql(f"INSERT INTO ours {OUR_ROWS}", "--time-zone", zone)
+    with machine_zone(spark, zone):
         run(f"INSERT INTO theirs {SPARKS_ROWS}")
         run("MSCK REPAIR TABLE ours")
         ours, theirs = (

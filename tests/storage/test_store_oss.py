@@ -10,7 +10,7 @@ from support.targets import Target, ids_in
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning:oss2")
 
-FOLDER = "lake/订单 a+b&c=d"
+FOLDER = "lake/订单 a+b&c=d/orders"
 
 
 @pytest.fixture

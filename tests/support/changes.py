@@ -1,6 +1,7 @@
 """A MySQL database of a test's own, and the jobs that carry its changes."""
 
 import json
+import shutil
 import uuid
 
 from support.program import job
@@ -45,6 +46,7 @@ class Pipeline:
 
     def changes(self, files, **keys):
         """All that the topic has, in the source's order."""
+        shutil.rmtree(files.out, ignore_errors=True)
         files.run(self.source(uuid.uuid4().hex, **keys), **STRICT).ok()
         found = written(files)
         return sorted(found, key=lambda change: change["version"])

@@ -84,17 +84,6 @@ static bool is_given(const char *text)
     return text && text[strspn(text, " \t")];
 }
 
-static const sl_field *widened(sl_arena *arena, const sl_field *offered)
-{
-    sl_field *row = sl_arena_copy(arena, (sl_bytes){(const char *)offered, sizeof *offered});
-    row->children = sl_arena_alloc(arena, row->child_count, sizeof *row);
-    for (size_t i = 0; i < row->child_count; i++) {
-        row->children[i] = offered->children[i];
-        sl_widen_to_text(&row->children[i]);
-    }
-    return row;
-}
-
 static sl_bytes without_last_character(sl_bytes text)
 {
     while (text.size > 0) {
@@ -105,11 +94,26 @@ static sl_bytes without_last_character(sl_bytes text)
     return text;
 }
 
+static sl_status describe(void *configured, const sl_field *offered, const sl_field **schema,
+                          sl_error *err)
+{
+    if (!offered)
+        return SL_FAIL(err, SL_CONFIG, "it has no columns of its own; list the reader's");
+    sl_arena *arena = ((const writer_job *)configured)->context->arena;
+    sl_field *row = sl_arena_copy(arena, (sl_bytes){(const char *)offered, sizeof *offered});
+    row->children = sl_arena_alloc(arena, row->child_count, sizeof *row);
+    for (size_t i = 0; i < row->child_count; i++) {
+        row->children[i] = offered->children[i];
+        sl_widen_to_text(&row->children[i]);
+    }
+    *schema = row;
+    return SL_OK;
+}
+
 static sl_status configure(const sl_job_context *context, const void *given,
                            const sl_field *offered, void **configured, const sl_field **schema,
                            sl_error *err)
 {
-    (void)err;
     const writer_options *options = given;
     const sl_bytes delimiter = sl_bytes_of(options->delimiter ? options->delimiter : "\t");
     writer_job *job = sl_arena_alloc(context->arena, 1, sizeof *job);
@@ -127,8 +131,7 @@ static sl_status configure(const sl_job_context *context, const void *given,
     if (!job->path && options->sleep_seconds > 0)
         sl_log_ignored(SL_LOG_WARN, "streamwriter: sleepTime has no effect without a file");
     *configured = job;
-    *schema = offered ? widened(context->arena, offered) : NULL;
-    return SL_OK;
+    return offered ? describe(job, offered, schema, err) : SL_OK;
 }
 
 static sl_status connect_job(void *configured, sl_error *err)
@@ -295,6 +298,7 @@ const sl_writer sl_stream_writer = {
              "Prints rows, writes them to one local file, or drops them.", &option_table},
     .configure = configure,
     .connect = connect_job,
+    .describe = describe,
     .prepare = prepare,
     .open = open_task,
     .write = write_batch,
