@@ -131,9 +131,9 @@ static sl_status infer_typed(sl_arena *arena, const sl_init_source *source, sl_f
     const bool has_list = json_object_object_get(source->keys, "column") != NULL;
     SL_TRY(sl_init_load(source, has_list ? NULL : keys, &job, err));
     SL_TRY(sl_job_connect(&job, err));
-    if (job.schema->untyped)
+    if (!job.offered)
         return SL_FAIL(err, SL_DATA, "the source has no rows to tell its columns from");
-    *row = for_hive(arena, job.schema);
+    *row = for_hive(arena, job.offered);
     return SL_OK;
 }
 
