@@ -41,6 +41,8 @@ typedef struct sl_job_context {
     bool server_may_alter;      /* The job lets a server cut or change a value that does not fit. */
     bool source_may_be_missing; /* From `connect` on: see the writer's `creates_tables`. */
     const char *position;       /* From the writer's `start` on: the plan's, or NULL. */
+    const char *written_folder; /* From `connect` on: the URL of the writer's folder, or NULL. */
+    bool has_transformers;      /* From `connect` on. */
 } sl_job_context;
 
 /* Takes a task's dirty records and counters. For that task's thread only. */
@@ -50,6 +52,10 @@ typedef struct sl_collector sl_collector;
  * once the job's errorLimit is passed. `reason` may be err->message. */
 sl_status sl_collect_dirty(sl_collector *collector, sl_bytes raw, const char *position,
                            const char *reason, sl_error *err);
+/* The same for a row that sl_render_json has spelled, where a source has no record of its own.
+ * `form` is the JSON that the letter keeps as `row`: see docs/jobs.md. */
+sl_status sl_collect_dirty_row(sl_collector *collector, sl_bytes raw, const char *form,
+                               const char *position, const char *reason, sl_error *err);
 /* Records that were read and left out on purpose; `counter` names them in the report. */
 void sl_collect_filtered(sl_collector *collector, const char *counter, int64_t records);
 /* Adds to a named counter of the report. */
@@ -80,6 +86,8 @@ const sl_history *sl_plan_history(const sl_plan *plan);
 void sl_plan_set_committed_before(sl_plan *plan);
 /* For changes, of which one that is left out leaves a wrong row: errorLimit then allows none. */
 void sl_plan_forbid_dirty_records(sl_plan *plan);
+/* Has one channel take the splits, in the order in which they were added. */
+void sl_plan_keep_order(sl_plan *plan);
 
 typedef struct sl_plugin_info {
     uint32_t abi_version, struct_size;

@@ -47,6 +47,8 @@ enum {
      * them to a string column. Wanted, as a string: give each value whole, without patterns. */
     SL_TRAIT_WIDER_AS_TEXT = 1,
     SL_TRAIT_BIT_STRING = 2, /* A string of binary digits. */
+    /* The type is that of a source's first file, and later ones may have another. */
+    SL_TRAIT_OF_FIRST_PART = 4,
 };
 
 typedef struct sl_field {

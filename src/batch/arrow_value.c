@@ -98,10 +98,12 @@ static sl_status append_timestamp(sl_column *column, const sl_arrow_type *type, 
         target->type == SL_TYPE_TIMESTAMP
             ? !target->wall_clock
             : target->type >= SL_TYPE_INT8 && target->type <= SL_TYPE_DECIMAL;
-    if (needs_instant)
+    if (needs_instant) {
+        SL_TRY(sl_check_clock_exists(column, time.seconds, rules, err));
         time.seconds = sl_zone_resolve(rules->zone, time.seconds);
-    else
+    } else {
         clock_rules.zone = sl_zone_utc();
+    }
     return sl_append_instant(column, time, &clock_rules, err);
 }
 

@@ -5,6 +5,7 @@
 
 #include "base/calendar.h"
 #include "base/time_reading.h"
+#include "batch/traits.h"
 #include "sluice/render.h"
 
 /* The years 1 to 9999, which is what readers of our files can show. */
@@ -12,6 +13,8 @@
 #define LAST_DAY ((int64_t)2932896)
 /* A count in a coarser unit than was assumed, or a date such as 20240102, lands this near 1970. */
 #define NEAR_EPOCH_SECONDS ((int64_t)31 * SL_DAY_SECONDS)
+/* Ten digits of seconds, which reach the year 2286, land this near if taken for milliseconds. */
+#define TEN_DIGITS_SECONDS ((int64_t)10000000)
 
 #define NAME_THE_UNIT "set the column's `unit` to what the number counts"
 #define OUT_OF_YEARS "outside the years 1 to 9999"
@@ -45,6 +48,20 @@ static sl_status report_cut(const sl_column *column, sl_bytes source, const sl_c
     return SL_OK;
 }
 
+sl_status sl_check_clock_exists(const sl_column *column, int64_t wall_seconds,
+                                const sl_cast_rules *rules, sl_error *err)
+{
+    if (!rules->exact)
+        return SL_OK;
+    const int64_t seconds = sl_zone_resolve(rules->zone, wall_seconds);
+    if (seconds + sl_zone_offset(rules->zone, seconds) == wall_seconds)
+        return SL_OK;
+    sl_number_text room;
+    return sl_cast_refuse(
+        column, sl_format_instant((sl_instant){wall_seconds, 0}, sl_zone_utc(), &room),
+        "the clocks of the job's zone skip it, so it would move" SL_BUT_EXACT, err);
+}
+
 static sl_status push_date(sl_column *column, const moment *m, const sl_cast_rules *rules,
                            sl_error *err)
 {
@@ -71,6 +88,8 @@ static sl_status push_moment(sl_column *column, const moment *m, const sl_cast_r
                           : sl_reading_epoch_seconds(&m->reading, rules->zone);
     if (field->type == SL_TYPE_TIME)
         seconds = sl_floor_mod(seconds, SL_DAY_SECONDS);
+    else if (!field->wall_clock && !m->reading.has_offset)
+        SL_TRY(sl_check_clock_exists(column, m->reading.wall_seconds, rules, err));
     const int32_t tick = (int32_t)sl_power_of_ten(nano_digits(field->unit));
     const sl_int128 count = (sl_int128)seconds * (SL_SECOND_NANOS / tick) + m->reading.nanos / tick;
     if (count < INT64_MIN || count > INT64_MAX)
@@ -112,13 +131,46 @@ static const char *count_ticks(const sl_number *number, sl_time_unit unit, momen
     return NULL;
 }
 
+/* As a date of birth in milliseconds is, and other digits hardly ever are. */
+static bool is_midnight(const sl_time_reading *counted, const sl_zone *zone)
+{
+    const int64_t seconds = counted->wall_seconds;
+    return counted->nanos == 0 && (seconds % SL_DAY_SECONDS == 0 ||
+                                   (seconds + sl_zone_offset(zone, seconds)) % SL_DAY_SECONDS == 0);
+}
+
+static bool spells_time(const char *before, sl_bytes digits, const char *after)
+{
+    char text[sizeof "yyyyMMddHHmmss"];
+    sl_time_reading spelled;
+    snprintf(text, sizeof text, "%s%.*s%s", before, SL_BYTES_ARGS(digits), after);
+    return sl_time_read_standard(sl_bytes_of(text), &spelled);
+}
+
+/* As milliseconds these are the years 1973 to 2001. */
+static const char *doubt_twelve_digits(sl_bytes digits)
+{
+    const bool has_century = memcmp(digits.data, "19", 2) == 0 || memcmp(digits.data, "20", 2) == 0;
+    if ((has_century && spells_time("", digits, "00")) || spells_time("20", digits, ""))
+        return "it looks like yyyyMMddHHmm or yyMMddHHmmss; set the column's `format` to that, or "
+               "its `unit` to what the number counts";
+    if (memcmp(digits.data, "253402", 6) == 0 && digits.data[6] >= '1' && digits.data[6] <= '3')
+        return "it looks like the end of the year 9999 in seconds; " NAME_THE_UNIT;
+    return NULL;
+}
+
 /* Why a count whose unit the job does not name is probably something else, or NULL. */
-static const char *doubt_unit(const sl_number *number, const sl_time_reading *counted)
+static const char *doubt_unit(const sl_number *number, const sl_time_reading *counted,
+                              const sl_zone *zone)
 {
     if (llabs(counted->wall_seconds) < NEAR_EPOCH_SECONDS &&
         (counted->wall_seconds != 0 || counted->nanos != 0))
         return "it would land within a month of 1970-01-01; " NAME_THE_UNIT
                ", or its `format` if it is a date";
+    if (llabs(counted->wall_seconds) < TEN_DIGITS_SECONDS && !is_midnight(counted, zone))
+        return "it would land within four months of 1970-01-01; " NAME_THE_UNIT;
+    if (number->plain && !number->negative && number->digit_count == strlen("yyyyMMddHHmm"))
+        return is_midnight(counted, zone) ? NULL : doubt_twelve_digits(number->digits);
     sl_time_reading spelled;
     if (number->plain && number->digit_count == strlen("yyyyMMddHHmmss") &&
         sl_time_read_standard(number->text, &spelled))
@@ -140,7 +192,7 @@ static sl_status count_to_time(sl_column *column, const sl_number *number,
         (reason || m.reading.wall_seconds < 0 || m.reading.wall_seconds >= SL_DAY_SECONDS))
         reason = "not within a day; " NAME_THE_UNIT " since midnight";
     if (!reason && field->type != SL_TYPE_TIME && !rules->number_unit)
-        reason = doubt_unit(number, &m.reading);
+        reason = doubt_unit(number, &m.reading, rules->zone);
     if (reason)
         return sl_cast_refuse(column, number->text, reason, err);
     /* A number counts from 1970 in UTC, but one in the field's own unit is stored as it is. */
@@ -239,10 +291,12 @@ sl_status sl_append_instant(sl_column *column, sl_instant time, const sl_cast_ru
     const sl_bytes text = sl_format_instant(time, rules->zone, &room);
     if (type != SL_TYPE_STRING && type != SL_TYPE_BINARY)
         return sl_cast_refuse(column, text, NULL, err);
-    if (rules->datetime_text)
+    if (rules->datetime_text) {
         sl_time_format(rules->datetime_text, time, rules->zone, &column->values);
-    else
+    } else {
         sl_buffer_append(&column->values, text.data, text.size);
+        sl_append_offset_if_repeated(time.seconds, rules->zone, &column->values);
+    }
     sl_column_push_offset(column, column->values.size);
     return SL_OK;
 }
@@ -258,6 +312,9 @@ void sl_cast_to_text(const sl_column *column, size_t row, const sl_cast_rules *r
     const sl_zone *zone = rules->zone;
     if (!pattern) {
         sl_render_text(column, row, zone, out);
+        if (type == SL_TYPE_TIMESTAMP && !column->field->wall_clock)
+            sl_append_offset_if_repeated(sl_column_time(column, row, &zone).seconds, rules->zone,
+                                         out);
         return;
     }
     const sl_instant time = sl_column_time(column, row, &zone);

@@ -5,6 +5,7 @@
 
 #include "batch/cast_column.h"
 #include "batch/sieve.h"
+#include "plugin/dead_letter.h"
 #include "sluice/render.h"
 
 /* A dirty record is kept as the reader gave it, so that the same job can load it again. */
@@ -36,11 +37,13 @@ sl_status sl_reject_row(sl_rejects *rejects, size_t row, const char *reason, sl_
     SL_AUTO(sl_buffer_free) sl_buffer raw = {0};
     sl_render_json(rejects->read, origin, rejects->zone, &raw);
     rejects->count++;
-    return sl_collect_dirty(rejects->collector, sl_buffer_bytes(&raw),
-                            sl_arena_printf(&arena, "row %" PRId64 " of split %s",
-                                            rejects->place.rows_before + (int64_t)origin + 1,
-                                            rejects->place.split),
-                            sl_arena_printf(&arena, "%s: %s", rejects->label, reason), err);
+    SL_AUTO(sl_buffer_free) sl_buffer form = {0};
+    sl_dead_letter_form(rejects->read->field, SL_ROW_OF_READER, &form);
+    return sl_collect_dirty_row(rejects->collector, sl_buffer_bytes(&raw), sl_buffer_text(&form),
+                                sl_arena_printf(&arena, "row %" PRId64 " of split %s",
+                                                rejects->place.rows_before + (int64_t)origin + 1,
+                                                rejects->place.split),
+                                sl_arena_printf(&arena, "%s: %s", rejects->label, reason), err);
 }
 
 sl_status sl_chain_task_open(const sl_job *job, sl_collector *collector, sl_chain_task **task,

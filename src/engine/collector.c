@@ -18,6 +18,7 @@ void sl_tally_init(sl_tally *tally, const sl_settings *settings, const char *job
     *tally = (sl_tally){
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .settings = settings,
+        .run = "",
         .counters = json_object_new_object(),
         .unknown_members = json_object_new_object(),
         .dead_letters = {.folder = settings->dead_letter_folder, .job_name = job_name},
@@ -122,9 +123,15 @@ static sl_status keep_dirty(sl_tally *tally, sl_bytes line, const char *position
 sl_status sl_collect_dirty(sl_collector *collector, sl_bytes raw, const char *position,
                            const char *reason, sl_error *err)
 {
+    return sl_collect_dirty_row(collector, raw, collector->form, position, reason, err);
+}
+
+sl_status sl_collect_dirty_row(sl_collector *collector, sl_bytes raw, const char *form,
+                               const char *position, const char *reason, sl_error *err)
+{
     sl_tally *tally = collector->tally;
     SL_AUTO(sl_buffer_free) sl_buffer line = {0};
-    sl_dead_letter_encode(raw, position, reason, &line);
+    sl_dead_letter_encode(raw, form, position, reason, tally->run, &line);
     collector->left_out++;
 
     pthread_mutex_lock(&tally->lock);

@@ -31,6 +31,7 @@ typedef struct sl_tally {
     json_object *counters;        /* Names to numbers. */
     json_object *unknown_members; /* Its keys are the paths. */
     sl_dead_letter_file dead_letters;
+    const char *run; /* What tells this run's letters from those of others. */
     bool forbids_dirty, over_limit;
 } sl_tally;
 
@@ -38,6 +39,7 @@ typedef struct sl_tally {
 struct sl_collector {
     sl_tally *tally;
     bool is_writer;                /* What a writer leaves out was counted as written before. */
+    const char *form;              /* Of the rows that a writer refuses; else NULL. */
     sl_totals pending;             /* Not in the tally yet. */
     int64_t left_out, bytes, work; /* Of the last read, until the throttle lets them pass. */
 };

@@ -8,6 +8,9 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "plugin/dead_letter.h"
+#include "sluice/log.h"
+
 #define SUFFIX ".jsonl"
 
 static sl_status fail(const char *place, sl_error *err)
@@ -104,6 +107,23 @@ sl_status sl_dead_letter_file_close(sl_dead_letter_file *file, sl_error *err)
     const bool durable = fflush(stream) == 0 && fsync(fileno(stream)) == 0;
     const sl_status status = durable ? SL_OK : fail(file->path, err);
     return fclose(stream) == 0 ? status : fail(file->path, err);
+}
+
+void sl_dead_letter_file_mark_failed(sl_dead_letter_file *file)
+{
+    if (!file->path)
+        return;
+    const size_t stem = strlen(file->path) - strlen(SUFFIX);
+    const size_t size = stem + sizeof SL_FAILED_LETTERS_ENDING;
+    char *path = sl_alloc(size, 1);
+    snprintf(path, size, "%.*s" SL_FAILED_LETTERS_ENDING, (int)stem, file->path);
+    if (rename(file->path, path) != 0) {
+        free(path);
+        return;
+    }
+    free(file->path);
+    file->path = path;
+    sl_log(SL_LOG_WARN, "since the run failed, its dirty records are now in %s", path);
 }
 
 void sl_dead_letter_file_free(sl_dead_letter_file *file)

@@ -19,6 +19,8 @@ sl_status sl_dead_letter_file_append(sl_dead_letter_file *file, sl_bytes line, s
 sl_status sl_dead_letter_file_copy(sl_dead_letter_file *file, const char *path, sl_error *err);
 /* Makes what was appended durable. */
 sl_status sl_dead_letter_file_close(sl_dead_letter_file *file, sl_error *err);
+/* Renames it, so that a replay can tell its records from those of the run that is then repeated. */
+void sl_dead_letter_file_mark_failed(sl_dead_letter_file *file);
 void sl_dead_letter_file_free(sl_dead_letter_file *file);
 
 #endif

@@ -177,6 +177,11 @@ sl_status sl_job_configure_writer(sl_job *job, const void *options, sl_error *er
     job->writer_configured = true;
     job->context.source_may_be_missing =
         job->writer->creates_tables && job->writer->creates_tables(job->writer_job);
+    job->context.has_transformers = job->chain.count > 0;
+    sl_written_folder folder = {0};
+    if (job->writer->folder)
+        job->writer->folder(job->writer_job, &folder);
+    job->context.written_folder = folder.url;
     if (job->chain_doubt && !job->schema)
         sl_log(SL_LOG_WARN, "unless %s has types for the reader's columns, this will fail: %s",
                job->writer->info.name, job->chain_doubt);

@@ -1,6 +1,9 @@
 #include "engine/run.h"
 
+#include <inttypes.h>
+
 #include "base/log.h"
+#include "base/random.h"
 #include "sluice/cancel.h"
 
 void sl_plan_add_split(sl_plan *plan, const char *split, int64_t work)
@@ -32,6 +35,11 @@ void sl_plan_forbid_dirty_records(sl_plan *plan)
     plan->forbids_dirty = true;
 }
 
+void sl_plan_keep_order(sl_plan *plan)
+{
+    plan->keeps_order = true;
+}
+
 void sl_outcome_add_file(sl_outcome *outcome, const char *url, int64_t rows, int64_t bytes)
 {
     json_object *file = json_object_new_object();
@@ -50,6 +58,8 @@ void sl_run_init(sl_run *run, sl_job *job)
 {
     *run = (sl_run){.job = job, .outcome = {json_object_new_array(), &run->tally}};
     sl_tally_init(&run->tally, &job->settings, job->name);
+    run->tally.run = job->context.run_id ? job->context.run_id
+                                         : sl_arena_printf(&run->arena, "%016" PRIx64, sl_random());
 }
 
 void sl_run_free(sl_run *run)
@@ -138,7 +148,9 @@ sl_status sl_run_all(sl_run *run, sl_error *err)
         status = sl_run_tasks(run, err);
     if (status == SL_OK && sl_run_has_work(run))
         status = sl_run_commit(run, err);
-    if (status != SL_OK)
+    if (status != SL_OK) {
         sl_run_abort(run);
+        sl_dead_letter_file_mark_failed(&run->tally.dead_letters);
+    }
     return status;
 }

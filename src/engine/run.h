@@ -15,6 +15,7 @@ struct sl_plan {
     sl_history history;
     bool held_by_position; /* It was the reader that found the run committed before. */
     bool forbids_dirty;
+    bool keeps_order;
 };
 
 struct sl_outcome {

@@ -116,7 +116,7 @@ static sl_status plan(sl_run *run, sl_plan_folder *folder, size_t *task_count, s
     SL_TRY(check_plugins(run->job, err));
     SL_TRY(sl_run_plan(run, err));
     const size_t splits = sl_run_has_work(run) ? sl_strings_in(&run->plan.splits).count : 0;
-    *task_count = SL_MIN(splits, (size_t)run->job->settings.channels);
+    *task_count = SL_MIN(splits, run->plan.keeps_order ? 1 : (size_t)run->job->settings.channels);
     SL_TRY(write_tasks(&run->plan, folder, *task_count, err));
     return write_plan(run, folder, *task_count, err);
 }

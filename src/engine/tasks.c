@@ -8,6 +8,7 @@
 #include "engine/progress.h"
 #include "engine/run.h"
 #include "engine/throttle.h"
+#include "plugin/dead_letter.h"
 #include "sluice/log.h"
 
 typedef struct crew {
@@ -229,12 +230,17 @@ static void *channel_main(void *argument)
 static int start_channels(crew *all, channel *channels, pthread_t *threads, int count)
 {
     sl_tally *tally = &all->run->tally;
+    const sl_job *job = all->run->job;
+    SL_AUTO(sl_buffer_free) sl_buffer text = {0};
+    sl_dead_letter_form(job->schema,
+                        job->chain.count > 0 ? SL_ROW_OF_TRANSFORMERS : SL_ROW_OF_WRITER, &text);
+    const char *form = sl_arena_copy(&all->run->arena, sl_buffer_bytes(&text));
     for (int i = 0; i < count; i++) {
         channels[i] = (channel){.crew = all,
-                                .job = all->run->job,
+                                .job = job,
                                 .number = i,
                                 .reading = {.tally = tally},
-                                .writing = {.tally = tally, .is_writer = true}};
+                                .writing = {.tally = tally, .is_writer = true, .form = form}};
         errno = pthread_create(&threads[i], NULL, channel_main, &channels[i]);
         if (errno) {
             sl_error err;
@@ -285,10 +291,10 @@ sl_status sl_run_tasks(sl_run *run, sl_error *err)
 {
     const sl_settings *settings = &run->job->settings;
     const size_t splits = sl_strings_in(&run->plan.splits).count;
+    const size_t channels = run->plan.keeps_order ? 1 : (size_t)settings->channels;
     sl_progress progress;
     sl_progress_start(&progress, run->plan.work, settings->report_interval_millis);
-    const sl_status status =
-        run_channels(run, (int)SL_MIN((size_t)settings->channels, splits), &progress, err);
+    const sl_status status = run_channels(run, (int)SL_MIN(channels, splits), &progress, err);
     run->transfer_millis = sl_monotonic_millis() - progress.started_millis;
     sl_progress_finish(&progress, run->tally.totals, status == SL_OK);
     if (status == SL_OK)

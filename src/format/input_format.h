@@ -21,8 +21,10 @@ typedef struct sl_input {
 } sl_input;
 
 typedef struct sl_input_summary {
-    const sl_field *row; /* A struct of the file's columns; only their names are needed. */
-    int64_t rows;        /* As the footer has it. */
+    /* A struct of the file's columns: their names, and `untyped` for one that can hold only NULL.
+     */
+    const sl_field *row;
+    int64_t rows; /* As the footer has it. */
 } sl_input_summary;
 
 /* Files are read on several threads at once, each on one. All that a call gives is valid until

@@ -1,6 +1,7 @@
 #include "plugin/dead_letter.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 #include "base/base64.h"
 #include "base/log.h"
@@ -29,7 +30,20 @@ static void set_redacted(json_object *letter, const char *key, const char *text)
     sl_value_set_text(letter, key, sl_buffer_text(&shown));
 }
 
-void sl_dead_letter_encode(sl_bytes raw, const char *position, const char *reason, sl_buffer *out)
+void sl_dead_letter_form(const sl_field *row, const char *of, sl_buffer *out)
+{
+    SL_AUTO(sl_value_release) json_object *form = json_object_new_object();
+    json_object *binary = json_object_new_array();
+    sl_value_set_text(form, "of", of);
+    json_object_object_add(form, "binary", binary);
+    for (const sl_field *each = row->children; each < row->children + row->child_count; each++)
+        if (each->type == SL_TYPE_BINARY || each->type == SL_TYPE_FIXED_BINARY)
+            json_object_array_add(binary, json_object_new_string(each->name));
+    sl_buffer_append_text(out, sl_value_json(form));
+}
+
+void sl_dead_letter_encode(sl_bytes raw, const char *form, const char *position, const char *reason,
+                           const char *run, sl_buffer *out)
 {
     SL_AUTO(sl_value_release) json_object *letter = json_object_new_object();
     sl_value_set_int(letter, "version", FORMAT_VERSION);
@@ -43,6 +57,9 @@ void sl_dead_letter_encode(sl_bytes raw, const char *position, const char *reaso
         sl_base64_encode(raw, &encoded);
         sl_value_set_text(letter, "rawBase64", sl_buffer_text(&encoded));
     }
+    if (form)
+        json_object_object_add(letter, "row", json_tokener_parse(form));
+    sl_value_set_text(letter, "run", run);
     sl_buffer_append_text(out, sl_value_json(letter));
     sl_buffer_append_byte(out, '\n');
 }
@@ -74,7 +91,7 @@ sl_status sl_dead_letter_decode(sl_bytes line, sl_dead_letter *found, sl_error *
     json_tokener_free(tokener);
 
     sl_buffer *raw = &found->raw;
-    raw->size = found->position.size = found->reason.size = 0;
+    raw->size = found->position.size = found->reason.size = found->form.size = found->run.size = 0;
     const int64_t version = sl_value_get_int(letter, "version");
     sl_bytes text;
     if (!whole_line || version < 1 || !get_string(letter, "position", &text))
@@ -86,6 +103,11 @@ sl_status sl_dead_letter_decode(sl_bytes line, sl_dead_letter *found, sl_error *
     sl_buffer_append(&found->position, text.data, text.size);
     if (get_string(letter, "reason", &text))
         sl_buffer_append(&found->reason, text.data, text.size);
+    if (get_string(letter, "run", &text))
+        sl_buffer_append(&found->run, text.data, text.size);
+    if (json_object_object_get(letter, "row"))
+        sl_buffer_append_text(&found->form, sl_value_json(json_object_object_get(letter, "row")));
+    sl_buffer_text(&found->form); /* Ends it with a NUL. */
     if (get_string(letter, "rawBase64", &text))
         return decode_base64(text, raw, err);
     if (!get_string(letter, "raw", &text))
@@ -99,15 +121,18 @@ void sl_dead_letter_free(sl_dead_letter *letter)
     sl_buffer_free(&letter->raw);
     sl_buffer_free(&letter->position);
     sl_buffer_free(&letter->reason);
+    sl_buffer_free(&letter->form);
+    sl_buffer_free(&letter->run);
 }
 
-uint64_t sl_dead_letter_id(const sl_dead_letter *letter)
+static uint64_t digest_of(const sl_dead_letter *letter, sl_bytes run)
 {
     SL_AUTO(sl_buffer_free) sl_buffer message = {0};
     sl_cursor reason = sl_cursor_of(sl_buffer_bytes(&letter->reason));
     if (sl_take_word(&reason, sl_bytes_of(REPLAY_MARK)))
         while (reason.at < reason.end && *reason.at != ':')
             sl_buffer_append_byte(&message, *reason.at++);
+    sl_buffer_append(&message, run.data, run.size);
     sl_buffer_append_byte(&message, '\0');
     sl_buffer_append(&message, letter->position.data, letter->position.size);
     sl_buffer_append_byte(&message, '\0');
@@ -119,9 +144,34 @@ uint64_t sl_dead_letter_id(const sl_dead_letter *letter)
     return id;
 }
 
+uint64_t sl_dead_letter_record_id(const sl_dead_letter *letter)
+{
+    return digest_of(letter, sl_bytes_of(""));
+}
+
+uint64_t sl_dead_letter_id(const sl_dead_letter *letter)
+{
+    int64_t partition = 0;
+    int64_t offset = 0;
+    return sl_dead_letter_message(letter, &partition, &offset)
+               ? sl_dead_letter_record_id(letter)
+               : digest_of(letter, sl_buffer_bytes(&letter->run));
+}
+
 void sl_dead_letter_mark_replayed(const sl_dead_letter *letter, sl_error *reason)
 {
     sl_error_prefix(reason, REPLAY_MARK "%016" PRIx64, sl_dead_letter_id(letter));
+}
+
+bool sl_dead_letter_origin(const sl_dead_letter *letter, uint64_t *id)
+{
+    char digits[sizeof "ffffffffffffffff"] = {0};
+    sl_cursor reason = sl_cursor_of(sl_buffer_bytes(&letter->reason));
+    if (!sl_take_word(&reason, sl_bytes_of(REPLAY_MARK)))
+        return false;
+    memcpy(digits, reason.at, SL_MIN(sizeof digits - 1, (size_t)(reason.end - reason.at)));
+    *id = strtoull(digits, NULL, 16);
+    return true;
 }
 
 static bool take_count(sl_cursor *text, const char *label, int64_t *count)

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from support.file_jobs import ANY_DIRTY, named
+from support.program import job
 
 GOOD = b'{"id": 1, "name": "a"}'
 BAD = b'{"id": "x7", "name": "b"}'
@@ -138,6 +139,69 @@ def test_a_database_takes_each_letter_once(files, postgres):
     for _ in range(2):
         files.run(("txtfilereader", letters), postgres.writer(table)).ok()
     assert postgres.rows(table) == [(1.5,)]
+
+
+def test_the_same_bad_line_on_two_days_is_two_letters(files):
+    writer = files.hive(fileType="json", writeMode="append", column=named(n="int"))
+    for day in (1, 2):
+        files.run(files.source('{"n": 1.5}\n', fileFormat="json"), writer, **ANY_DIRTY).ok()
+        replay(files, ["n"], {"n": "double"}).ok()
+        assert loaded(files) == [[1.5]] * day
+
+
+def letters(column, **keys):
+    keys |= {"path": "dead-letters", "fileFormat": "deadLetter", "column": column}
+    return "txtfilereader", keys
+
+
+def test_a_failed_replay_adds_no_letter(files):
+    writer = files.hive(fileType="json", column=named(n="int"))
+    files.run(files.source('{"n": 1.5}\n', fileFormat="json"), writer, **ANY_DIRTY).ok()
+    files.run(letters(["n"]), writer).failed(".failed.jsonl")
+    replay(files, ["n"], {"n": "double"}).ok()
+    assert loaded(files) == [[1.5]]
+
+
+def test_a_row_that_the_writer_refused_comes_back_whole(files, postgres):
+    record = '{"id": 2, "buyer": {"name": "abcdefg"}, "b": "AP9B", "at": 1700000000, "j": {"a": 1}}'
+    column = ["id", "buyer.name", {"name": "b", "type": "binary"}]
+    column += [{"name": "at", "unit": "seconds"}, "j"]
+    table = postgres.create_table("k int, who varchar(3), data bytea, t timestamptz, doc jsonb")
+    writer = postgres.writer(table)
+    files.run(files.source(record, fileFormat="json", column=column), writer, **ANY_DIRTY).ok()
+    narrow = files.hive(fileType="json", column=named(k="int", who="int"))
+    files.run(letters(["k", "other"]), files.txtfile()).failed("no column other")
+    assert files.run(letters(["k", "who"]), narrow, **ANY_DIRTY).ok().report["dirty"] == 1
+    postgres.sql(f"ALTER TABLE {table} ALTER who TYPE text")
+    files.run(letters(column), writer).ok()
+    rows = postgres.rows(table, "k, who, data, extract(epoch from t), doc")
+    assert rows == [(2, "abcdefg", b"\0\xffA", 1700000000, {"a": 1})] * 2
+
+
+def test_a_refused_row_is_not_transformed_twice(files, postgres):
+    def run(reader, **setting):
+        content = job(*reader, *postgres.writer(table), **setting)
+        cut = {"name": "dx_substr", "parameter": {"columnIndex": 0, "paras": ["1", "9"]}}
+        content["job"]["content"][0]["transformer"] = [cut]
+        return files.sluice.run(content)
+
+    table = postgres.create_table("v varchar(3)")
+    run(files.records([["abcdefg"]], v="string"), **ANY_DIRTY).ok()
+    postgres.sql(f"ALTER TABLE {table} ALTER v TYPE text")
+    run(letters(["v"])).failed("transformed already")
+    files.run(letters(["v"]), postgres.writer(table)).ok()
+    assert postgres.rows(table) == [("bcdefg",)]
+
+
+def test_a_replay_overwrites_no_newer_row_unasked(files, postgres):
+    table = postgres.create_table("id int primary key, v varchar(3)")
+    writer = postgres.writer(table, writeMode="update")
+    files.run(files.records([[1, "too long"]], id="int", v="string"), writer, **ANY_DIRTY).ok()
+    postgres.sql(f"ALTER TABLE {table} ALTER v TYPE text", f"INSERT INTO {table} VALUES (1, 'new')")
+    files.run(letters(["id", "v"]), writer).failed("replayOverwrites")
+    assert postgres.rows(table) == [(1, "new")]
+    files.run(letters(["id", "v"], replayOverwrites=True), writer).ok()
+    assert postgres.rows(table) == [(1, "too long")]
 
 
 def test_what_a_letter_does_not_hold_is_never_null(files):

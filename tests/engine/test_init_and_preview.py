@@ -278,3 +278,30 @@ def test_preview_shows_what_the_writer_would_get_and_writes_nothing(sluice, file
     assert sluice.call("run", path, "--preview", "--rows=5000").ok().stdout.count("\n") == 5000
     sluice.call("run", path, "--rows=1").failed("--preview", code=2)
     sluice.call("run", path, "--preview", "--report=r").failed("writes nothing", code=2)
+
+
+@pytest.mark.parametrize("text", ["al@x.org,Paris\nbo@y.org,Rome\n", "alice,Paris\nbob,Rome\n"])
+def test_text_alone_does_not_show_a_header(init, text):
+    init.of("in.csv", text).failed("may be a header or a row", "skipHeader")
+    init.of("in.csv", text, "--with", '{"skipHeader": false}').ok()
+    assert len(init.load()) == 2
+
+
+def test_a_name_that_is_also_a_path(init):
+    init.of_records('{"a.b": 1, "a": {"b": 2}}').failed("both a member and a path")
+    init.of_records('{"a.b": 1, "a": {"c": 2}}').ok()
+    assert init.load()[0]["a.b"] == 1
+
+
+def test_versions_are_no_numbers(init):
+    init.of("in.csv", "id,version,price\n1,3.1,3.10\n2,3.10,3.95\n3,3.9,4\n").ok()
+    assert init.types()["price"] == "decimal(18,2)"
+    assert [row["version"] for row in init.load()] == ["3.1", "3.10", "3.9"]
+
+
+def test_an_invisible_column_is_copied(init, mysql):
+    table = mysql.create_table("id int, note int INVISIBLE")
+    mysql.sql(f"INSERT INTO {table} (id, note) VALUES (1, 2)")
+    env = {"SLUICE_PASSWORD": "sluice"}
+    init(mysql.url(), "--name=t", "--table", table, "--user=sluice", env=env).ok()
+    assert init.load(env=env) == [{"id": 1, "note": 2}]

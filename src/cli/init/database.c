@@ -11,6 +11,9 @@ typedef struct lookup {
     sl_arena *arena;
     json_object *comments;
     const char *table; /* As the server spells it. */
+    const sl_init_source *source;
+    json_object *columns; /* Quoted. */
+    bool has_invisible;   /* A column that * leaves out. */
 } lookup;
 
 static bool is_postgres(const sl_init_source *source)
@@ -66,14 +69,17 @@ static const char *literal(sl_arena *arena, const sl_init_source *source, const 
     return sl_arena_printf(arena, "_utf8mb4 X'%s'", sl_buffer_text(&hex));
 }
 
-/* Both give the column, its comment, the table's comment and, if they know better, its name. */
+/* Both give the column, its comment, the table's comment, its name if they know better, and any
+ * text if the column is invisible. */
 static const char *mysql_query(sl_arena *arena, const sl_init_source *source, table_name name)
 {
     return sl_arena_printf(
         arena,
-        "SELECT COLUMN_NAME, COLUMN_COMMENT, IF(TABLE_TYPE = 'VIEW', '', TABLE_COMMENT), ''"
+        "SELECT COLUMN_NAME, COLUMN_COMMENT, IF(TABLE_TYPE = 'VIEW', '', TABLE_COMMENT), '',"
+        " IF(EXTRA LIKE '%%INVISIBLE%%', 'yes', '')"
         " FROM information_schema.COLUMNS JOIN information_schema.TABLES"
-        " USING (TABLE_SCHEMA, TABLE_NAME) WHERE TABLE_SCHEMA = %s AND TABLE_NAME = %s",
+        " USING (TABLE_SCHEMA, TABLE_NAME) WHERE TABLE_SCHEMA = %s AND TABLE_NAME = %s"
+        " ORDER BY ORDINAL_POSITION",
         name.schema ? literal(arena, source, name.schema) : "DATABASE()",
         literal(arena, source, name.table));
 }
@@ -82,23 +88,27 @@ static const char *mysql_query(sl_arena *arena, const sl_init_source *source, ta
 static const char *postgres_query(sl_arena *arena, const sl_init_source *source, const char *quoted)
 {
     const char *name = literal(arena, source, quoted);
-    return sl_arena_printf(arena,
-                           "SELECT attname::text, col_description(attrelid, attnum),"
-                           " obj_description(attrelid, 'pg_class'), attrelid::regclass::text"
-                           " FROM pg_attribute WHERE attnum > 0 AND NOT attisdropped AND"
-                           " attrelid = coalesce(to_regclass(%s), to_regclass(lower(%s)))",
-                           name, name);
+    return sl_arena_printf(
+        arena,
+        "SELECT attname::text, col_description(attrelid, attnum),"
+        " obj_description(attrelid, 'pg_class'), attrelid::regclass::text, ''::text"
+        " FROM pg_attribute WHERE attnum > 0 AND NOT attisdropped AND"
+        " attrelid = coalesce(to_regclass(%s), to_regclass(lower(%s)))",
+        name, name);
 }
 
 static sl_status see_column(void *state, const sl_batch *batch, size_t row, sl_error *err)
 {
     (void)err;
     lookup *self = state;
-    const char *texts[4];
+    const char *texts[5];
     for (size_t i = 0; i < SL_COUNT(texts); i++)
         texts[i] = sl_arena_copy(self->arena, sl_column_bytes(&batch->children[i], row));
     sl_value_set_text(self->comments, texts[0], texts[1]);
     sl_value_set_text(self->comments, "", texts[2]);
+    json_object_array_add(self->columns, json_object_new_string(sl_init_quote_name(
+                                             self->arena, self->source, texts[0])));
+    self->has_invisible |= *texts[4] != '\0';
     if (*texts[3])
         self->table = texts[3];
     return SL_OK;
@@ -116,7 +126,9 @@ sl_status sl_init_find_table(sl_arena *arena, sl_init_source *source, json_objec
                              sl_error *err)
 {
     const table_name name = parse_table_name(arena, source->name);
-    lookup self = {arena, comments, sl_init_quote_name(arena, source, name.table)};
+    SL_AUTO(sl_value_release) json_object *columns = json_object_new_array();
+    lookup self = {arena, comments, sl_init_quote_name(arena, source, name.table), source,
+                   .columns = columns};
     if (name.schema)
         self.table = sl_arena_printf(arena, "%s.%s", sl_init_quote_name(arena, source, name.schema),
                                      self.table);
@@ -126,6 +138,8 @@ sl_status sl_init_find_table(sl_arena *arena, sl_init_source *source, json_objec
     json_object *keys = json_tokener_parse("{'column': null, 'where': null, 'splitPk': null}");
     json_object_object_add(keys, "connection", connection(source, "querySql", query));
     SL_TRY(sl_init_sample(source, keys, (sl_sampler){see_column, &self, INT64_MAX}, err));
+    if (self.has_invisible && !json_object_object_get(source->keys, "column"))
+        json_object_object_add(source->keys, "column", json_object_get(columns));
     /* DataX's lists and ranges of tables take no quotes around them. */
     const bool is_several = json_object_object_length(comments) == 0 && strpbrk(source->name, ",[");
     if (!json_object_object_get(source->keys, "connection"))

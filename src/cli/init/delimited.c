@@ -21,6 +21,7 @@ typedef struct column {
     bool has_point_or_comma;
     const char *misfit; /* The first value that is text in the plain style. */
     const char *first;  /* In the first row, which is seen last. */
+    bool has_own_name;  /* Among its values. */
 } column;
 
 typedef struct survey {
@@ -108,6 +109,8 @@ static sl_status see_row(void *state, const sl_batch *batch, size_t row, sl_erro
         else
             see_value(self, &self->columns[i], text);
         note_misfit(self, &self->columns[i], text);
+        self->columns[i].has_own_name |=
+            text.size > 0 && sl_bytes_equal(text, sl_bytes_of(self->columns[i].name));
     }
     self->rows++;
     return SL_OK;
@@ -137,6 +140,49 @@ static bool stays_typed(survey *self, const column *of, const char *text)
     column trial = *of;
     see_value(self, &trial, sl_bytes_of(text));
     return is_typed(self, &trial);
+}
+
+/* Addresses and codes. */
+static bool looks_like_value(const column *of)
+{
+    return of->has_own_name || sl_is_digit(*of->name) || strstr(of->name, "://") ||
+           (*of->name && strchr(of->name + 1, '@'));
+}
+
+static bool looks_like_name(const char *name)
+{
+    static const char *const words[] = {"id",       "name",        "code",    "key",     "value",
+                                        "type",     "text",        "note",    "title",   "label",
+                                        "city",     "country",     "email",   "address", "status",
+                                        "category", "description", "comment", "user",    "url",
+                                        "phone",    "date",        "time",    "word",    "column"};
+    static const char *const parts[] = {"_",    "Name", "Id",   "名称", "姓名", "编号",
+                                        "代码", "地址", "类型", "备注", "城市"};
+    if (strlen(name) == 1)
+        return true;
+    for (size_t i = 0; i < SL_COUNT(parts); i++)
+        if (strstr(name, parts[i]))
+            return true;
+    for (const char *at = name; *at; at += strspn(at, " -")) {
+        const sl_bytes word = {at, strcspn(at, " -")};
+        for (size_t i = 0; i < SL_COUNT(words); i++)
+            if (sl_is_word(word, words[i]))
+                return true;
+        at += word.size;
+    }
+    return false;
+}
+
+/* Where all is text, only the words themselves tell a header from a row. */
+static bool reads_as_header(const survey *self)
+{
+    bool has_name = false;
+    for (const column *each = self->columns; each < self->columns + self->width; each++) {
+        if (looks_like_value(each))
+            return false;
+        has_name |= looks_like_name(each->name);
+    }
+    return has_name;
 }
 
 /* Before the first row is seen. */
@@ -172,6 +218,11 @@ static sl_status check_table(survey *self, const sl_init_header *header, bool is
             "the line above \"%s\" may be a title, or a header with fewer fields than the "
             "rows; pass the number of title lines, as in --with '{\"skipLines\": 1}'",
             sl_excerpt_of(sl_bytes_of(self->columns->name)).text);
+    if (typed == 0 && !reads_as_header(self))
+        return SL_FAIL(err, SL_DATA,
+                       "every column is text, so the line that begins with \"%s\" may be a header "
+                       "or a row; pass --with '{\"skipHeader\": true}' or false to say which",
+                       sl_excerpt_of(sl_bytes_of(self->columns->name)).text);
     if (first_misfits > 1 && first_fits == 0 && self->rows > FEW_ROWS)
         return SL_FAIL(err, SL_DATA,
                        "the row below the header has text where all others have numbers or dates, "

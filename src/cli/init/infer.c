@@ -72,6 +72,30 @@ static sl_status see_record(void *state, const sl_batch *batch, size_t row, sl_e
     return SL_OK;
 }
 
+/* Whether a dotted name, taken as a path, may reach a member of an object. */
+static bool is_path_in(const sl_shape *parent, const char *path, bool is_record)
+{
+    if (parent->kind == SL_SHAPE_MAP)
+        return true;
+    const size_t size = strcspn(path, ".");
+    for (const sl_shape *member = parent->first; member; member = member->next)
+        if (strlen(member->name) == size && strncasecmp(member->name, path, size) == 0 &&
+            (path[size] ? is_path_in(member, path + size + 1, false) : !is_record))
+            return true;
+    return false;
+}
+
+static sl_status check_dotted_names(const sl_shape *record, sl_error *err)
+{
+    for (const sl_shape *member = record->first; member; member = member->next)
+        if (is_path_in(record, member->name, true))
+            return SL_FAIL(err, SL_DATA,
+                           "\"%s\" names both a member and a path into an object, so a job would "
+                           "lose the member's values; rename one of them",
+                           sl_excerpt_of(sl_bytes_of(member->name)).text);
+    return SL_OK;
+}
+
 static sl_status infer_json(sl_arena *arena, sl_init_source *source, int64_t rows, sl_field *row,
                             sl_error *err)
 {
@@ -88,6 +112,7 @@ static sl_status infer_json(sl_arena *arena, sl_init_source *source, int64_t row
         sl_init_sample(source, keys, (sl_sampler){see_record, &self, rows}, err);
     json_tokener_free(self.tokener);
     SL_TRY(status);
+    SL_TRY(check_dotted_names(&self.record, err));
     sl_init_warn_of_sample(self.rows + self.unfit, rows);
     row->children = sl_arena_alloc(arena, self.record.child_count, sizeof *row);
     for (sl_shape *member = self.record.first; member; member = member->next)

@@ -39,7 +39,7 @@ static void widen(sl_shape *shape, sl_shape_kind kind)
         shape->kind = SL_SHAPE_TIMESTAMP;
     else if (kind != shape->kind && kind != SL_SHAPE_UNKNOWN)
         shape->kind = SL_SHAPE_TEXT;
-    if (shape->wrong_formats == SL_ANY_TIME_FORMAT)
+    if (shape->wrong_formats == SL_ANY_TIME_FORMAT || (shape->short_wholes & shape->padded_wholes))
         shape->kind = SL_SHAPE_TEXT;
 }
 
@@ -62,6 +62,8 @@ void sl_shape_absorb(sl_arena *arena, sl_shape *into, sl_shape *from)
         make_map(arena, from);
     }
     into->wrong_formats |= from->wrong_formats;
+    into->short_wholes |= from->short_wholes;
+    into->padded_wholes |= from->padded_wholes;
     widen(into, from->kind);
     into->seen += from->seen;
     into->exceeds_double |= from->exceeds_double;
@@ -73,6 +75,20 @@ void sl_shape_absorb(sl_arena *arena, sl_shape *into, sl_shape *from)
         sl_shape_absorb(arena, sl_shape_member(arena, into, child->name), child);
     if (into->child_count > MOST_MEMBERS)
         make_map(arena, into);
+}
+
+/* Where 3.9 stands beside 3.10 the zero counts, as it does in versions and sections. */
+static void see_padding(sl_shape *shape, sl_bytes digits)
+{
+    sl_cursor rest = sl_cursor_of(digits);
+    int whole = 0;
+    if (!sl_take_digits(&rest, 1, 2, &whole) || whole >= 64 || !sl_take(&rest, '.'))
+        return;
+    const sl_bytes places = sl_cursor_rest(&rest);
+    if (places.size == 1)
+        shape->short_wholes |= (uint64_t)1 << whole;
+    else if (places.size == 2 && places.data[0] != '0' && places.data[1] == '0')
+        shape->padded_wholes |= (uint64_t)1 << whole;
 }
 
 static void see_digits(sl_shape *shape, const sl_number *number)
@@ -97,6 +113,7 @@ static sl_shape_kind kind_of_number(sl_shape *shape, sl_bytes text)
         (number.digits.size > 1 && number.digits.data[0] == '0' && number.digits.data[1] != '.'))
         return SL_SHAPE_TEXT;
     see_digits(shape, &number);
+    see_padding(shape, text);
     if (!number.plain)
         return SL_SHAPE_FRACTION;
     const bool fits = sl_number_scale(&number, 0, &value) == SL_NUMBER_EXACT && value > INT64_MIN &&

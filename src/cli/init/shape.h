@@ -27,6 +27,8 @@ typedef struct sl_shape {
     bool has_exponent;
     bool may_be_measured; /* Its numbers are JSON's, and not written as amounts of money are. */
     size_t whole_digits, scale; /* The most before and after the point. */
+    /* A bit for each small whole part that came with one place, as 3.9, or padded, as 3.10. */
+    uint64_t short_wholes, padded_wholes;
     sl_time_formats wrong_formats;
     size_t seen;        /* Values that were not null. */
     size_t last_in;     /* The parent's `seen` when it last had this member. */

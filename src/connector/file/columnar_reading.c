@@ -1,6 +1,7 @@
 /* Files that bring their own schema, through an sl_input_format. */
 #include <inttypes.h>
 #include <stdlib.h>
+#include <strings.h>
 
 #include "base/module.h"
 #include "base/text.h"
@@ -8,6 +9,8 @@
 #include "connector/file/keys.h"
 #include "connector/file/reader_format.h"
 #include "connector/file/stored_columns.h"
+#include "connector/file/type_drift.h"
+#include "plugin/dead_letter.h"
 #include "sluice/render.h"
 #include "table/stored_file.h"
 
@@ -31,7 +34,7 @@ typedef struct columnar_task {
     sl_column_filler *fillers;
     sl_batch stored, kept;
     sl_buffer dirty; /* A bool for each row of `stored`. */
-    sl_buffer rows_kept, raw, position;
+    sl_buffer rows_kept, raw, position, form;
     bool any_dirty;
     int64_t rows, reported;
 } columnar_task;
@@ -98,6 +101,7 @@ static void close_file(columnar_task *self)
     sl_buffer_free(&self->rows_kept);
     sl_buffer_free(&self->raw);
     sl_buffer_free(&self->position);
+    sl_buffer_free(&self->form);
     sl_arena_free(&self->arena);
 }
 
@@ -188,9 +192,48 @@ static sl_status describe(const sl_file_split *whole, const sl_field **row, sl_e
     sl_arena *arena = whole->setup->context->arena;
     sl_field *copy = sl_arena_alloc(arena, 1, sizeof *copy);
     *copy = copy_field(arena, &self.type->field);
-    for (size_t i = 0; i < width; i++)
-        copy->children[i].nullable = true;
+    for (size_t i = 0; i < width; i++) {
+        sl_field *column = &copy->children[i];
+        if (self.summary.row->children[i].untyped)
+            *column = (sl_field){column->name, SL_TYPE_STRING, .untyped = true};
+        column->nullable = true;
+        if (column->type != SL_TYPE_FIXED_BINARY)
+            column->traits |= SL_TRAIT_OF_FIRST_PART;
+    }
     *row = copy;
+    return SL_OK;
+}
+
+/* The place in `later` of a column that has a type there and lacks one so far, or SIZE_MAX. */
+static size_t find_type(const sl_field *column, const sl_field *later)
+{
+    for (size_t i = 0; column->untyped && i < later->child_count; i++)
+        if (!later->children[i].untyped && strcasecmp(later->children[i].name, column->name) == 0)
+            return i;
+    return SIZE_MAX;
+}
+
+sl_status sl_columnar_complete_row(const sl_file_split *whole, sl_field *row, bool *is_complete,
+                                   sl_error *err)
+{
+    SL_AUTO(close_file) columnar_task self = {0};
+    const sl_field *later = NULL;
+    *is_complete = true;
+    for (sl_field *column = row->children; column < row->children + row->child_count; column++) {
+        if (!column->untyped)
+            continue;
+        if (!self.file)
+            SL_TRY(open_file(&self, whole, err));
+        const size_t place = find_type(column, self.summary.row);
+        if (place != SIZE_MAX && !later)
+            SL_TRY(describe(whole, &later, err));
+        if (place != SIZE_MAX && later) {
+            const char *name = column->name;
+            *column = later->children[place];
+            column->name = name;
+        }
+        *is_complete &= !column->untyped;
+    }
     return SL_OK;
 }
 
@@ -232,8 +275,11 @@ static sl_status reject_row(void *state, size_t row, const char *reason, sl_erro
     sl_render_json(&self->stored, row, self->split->setup->context->rules.zone, &self->raw);
     sl_buffer_printf(&self->position, "file %s row %" PRId64, self->split->name,
                      self->rows + (int64_t)row + 1);
-    return sl_collect_dirty(self->split->collector, sl_buffer_bytes(&self->raw),
-                            sl_buffer_text(&self->position), reason, err);
+    if (self->form.size == 0)
+        sl_dead_letter_form(self->stored.field, SL_ROW_OF_READER, &self->form);
+    return sl_collect_dirty_row(self->split->collector, sl_buffer_bytes(&self->raw),
+                                sl_buffer_text(&self->form), sl_buffer_text(&self->position),
+                                reason, err);
 }
 
 /* A value that even its own type refuses, such as a date in the year 10000, costs only its row. */
@@ -270,6 +316,41 @@ static void drop_dirty_rows(columnar_task *self)
     sl_column_take(batch, &self->kept, rows, count);
 }
 
+static sl_status give_up(void *state, size_t row, const char *reason, sl_error *err)
+{
+    (void)state, (void)row, (void)reason, (void)err;
+    return SL_DATA;
+}
+
+static bool has_values(const sl_column *values)
+{
+    for (size_t row = 0; row < values->length; row++)
+        if (!sl_column_is_null(values, row))
+            return true;
+    return false;
+}
+
+static sl_status fill_column(columnar_task *self, size_t index, size_t rows, sl_error *err)
+{
+    const size_t source = self->sources[index];
+    const sl_column *values = source == SL_ABSENT_COLUMN ? NULL : &self->stored.children[source];
+    sl_column_filler *filler = &self->fillers[index];
+    sl_column *column = &self->split->batch->children[index];
+    const sl_drift drift = values ? sl_type_drift(values->field, column->field) : SL_DRIFT_NONE;
+    if (drift == SL_DRIFT_NONE || !has_values(values))
+        return sl_column_fill(filler, drift == SL_DRIFT_NONE ? values : NULL, rows,
+                              (sl_misfit_handler){reject_row, self}, err);
+    sl_cast_rules exact = filler->source->rules;
+    exact.exact = true;
+    exact.rounding = SL_ROUND_NEVER;
+    if (drift == SL_DRIFT_KEEPS_EXACT &&
+        sl_cast_column(column, values, &exact, (sl_misfit_handler){give_up, NULL}, err) == SL_OK)
+        return SL_OK;
+    sl_refuse_drift(values->field, column->field, self->split->setup->first.source, err);
+    sl_error_prefix(err, "cannot read %s", self->split->name);
+    return SL_DATA;
+}
+
 static sl_status add_rows(columnar_task *self, const struct ArrowArray *array, sl_error *err)
 {
     sl_batch *batch = self->split->batch;
@@ -278,10 +359,7 @@ static sl_status add_rows(columnar_task *self, const struct ArrowArray *array, s
     self->any_dirty = false;
     SL_TRY(import_rows(self, array, err));
     for (size_t i = 0; i < batch->field->child_count; i++)
-        SL_TRY(sl_column_fill(
-            &self->fillers[i],
-            self->sources[i] == SL_ABSENT_COLUMN ? NULL : &self->stored.children[self->sources[i]],
-            count, (sl_misfit_handler){reject_row, self}, err));
+        SL_TRY(fill_column(self, i, count, err));
     batch->length = count;
     if (self->any_dirty)
         drop_dirty_rows(self);

@@ -16,6 +16,8 @@ enum { LOCAL_SPLITS_PER_CHANNEL = 32, REMOTE_SPLITS_PER_CHANNEL = 4 };
 #define LEAST_REMOTE_SPLIT_BYTES (32 * SL_MIB)
 /* So many files are looked at before the writer starts; the others when their turn comes. */
 enum { FILES_CHECKED_EARLY = 8 };
+/* So many are asked for the type of a column that the first has only NULLs for. */
+enum { FILES_ASKED_FOR_TYPES = 32 };
 
 typedef struct reader_job {
     sl_arena *arena;
@@ -24,6 +26,7 @@ typedef struct reader_job {
     sl_source_paths paths;
     sl_entries files;
     bool needs_first_file; /* For its columns or its header. */
+    size_t first_width;
 } reader_job;
 
 typedef struct reader_task {
@@ -142,6 +145,7 @@ sl_status sl_file_reader_connect(void *state, sl_error *err)
     /* A split names its file, so after the plan the listing would serve only to describe. */
     if (job->setup.context->stage > SL_PLAN_STAGE && !job->needs_first_file)
         return SL_OK;
+    job->paths.written_folder = job->setup.context->written_folder;
     SL_TRY(sl_source_paths_find(job->arena, storage, &job->paths, &job->files, err));
     SL_TRY(drop_empty_files(job, err));
     SL_TRY(read_first_header(job, err));
@@ -149,6 +153,18 @@ sl_status sl_file_reader_connect(void *state, sl_error *err)
         const sl_file_split whole = whole_file(job, job->files.items[i], job->arena);
         SL_TRY(job->setup.format->ops->check(&whole, err));
     }
+    return SL_OK;
+}
+
+static sl_status complete_row(reader_job *job, size_t next, sl_field *row, sl_error *err)
+{
+    const size_t end = SL_MIN(job->files.count, next + FILES_ASKED_FOR_TYPES);
+    for (bool is_complete = false; !is_complete && next < end; next++) {
+        const sl_file_split whole = whole_file(job, job->files.items[next], job->arena);
+        SL_TRY(sl_columnar_complete_row(&whole, row, &is_complete, err));
+    }
+    for (size_t i = 0; i < row->child_count; i++)
+        row->children[i].untyped = false;
     return SL_OK;
 }
 
@@ -163,20 +179,23 @@ sl_status sl_file_reader_describe(void *state, const sl_field **offered, sl_erro
     reader_job *job = state;
     const sl_reader_ops *ops = job->setup.format->ops;
     *offered = NULL;
-    for (size_t i = 0; ops->describe && !*offered && i < job->files.count; i++) {
-        const sl_file_split whole = whole_file(job, job->files.items[i], job->arena);
+    size_t next = 0;
+    while (ops->describe && !*offered && next < job->files.count) {
+        const sl_file_split whole = whole_file(job, job->files.items[next++], job->arena);
         SL_TRY(ops->describe(&whole, offered, err));
         job->setup.first = (sl_named_row){whole.name, *offered};
     }
+    if (*offered && ops == &sl_columnar_reading_ops)
+        return complete_row(job, next, (sl_field *)*offered, err);
     if (ops->describe && !*offered)
         *offered = &no_rows;
     return SL_OK;
 }
 
-static int64_t choose_split_bytes(const reader_job *job, const sl_history *history)
+static int64_t choose_split_bytes(const reader_job *job, bool keeps_order)
 {
     const int channels = job->setup.context->channels;
-    if (!job->options.may_split || history->replaces_by_key)
+    if (!job->options.may_split || keeps_order)
         return INT64_MAX;
     if (job->options.split_bytes > 0)
         return job->options.split_bytes;
@@ -190,7 +209,8 @@ static int64_t choose_split_bytes(const reader_job *job, const sl_history *histo
                : SL_MAX(LEAST_REMOTE_SPLIT_BYTES, total / channels / REMOTE_SPLITS_PER_CHANNEL);
 }
 
-static void add_split(sl_plan *plan, sl_entry file, int64_t begin, int64_t end, const char *letters)
+static void add_split(const reader_job *job, sl_plan *plan, sl_entry file, int64_t begin,
+                      int64_t end, const char *letters)
 {
     SL_AUTO(sl_value_release) json_object *split = json_object_new_object();
     sl_value_set_text(split, "path", file.path);
@@ -198,6 +218,8 @@ static void add_split(sl_plan *plan, sl_entry file, int64_t begin, int64_t end, 
     sl_value_set_text(split, "version", file.version);
     sl_value_set_int(split, "begin", begin);
     sl_value_set_int(split, "end", end);
+    if (job->first_width > 0)
+        sl_value_set_int(split, "width", (int64_t)job->first_width);
     if (letters)
         sl_value_set_text(split, "letters", letters);
     sl_plan_add_split(plan, sl_value_json(split), end - begin);
@@ -215,7 +237,7 @@ static sl_status split_file(const reader_job *job, sl_entry file, int64_t most, 
     sl_buffer_append(&cuts, &file.size, sizeof file.size);
     const int64_t *ends = (const void *)cuts.data;
     for (size_t i = 0; i < cuts.size / sizeof *ends; i++)
-        add_split(plan, file, i > 0 ? ends[i - 1] : 0, ends[i], NULL);
+        add_split(job, plan, file, i > 0 ? ends[i - 1] : 0, ends[i], NULL);
     return sl_check_cancel(err);
 }
 
@@ -226,16 +248,44 @@ static sl_status split_letters(const reader_job *job, sl_plan *plan, sl_error *e
         files[i] = whole_file(job, job->files.items[i], job->arena);
     SL_TRY(sl_replay_plan(files, job->files.count, plan, err));
     for (size_t i = 0; i < job->files.count; i++)
-        add_split(plan, files[i].file, 0, files[i].end, files[i].letters);
+        add_split(job, plan, files[i].file, 0, files[i].end, files[i].letters);
+    return SL_OK;
+}
+
+/* Without headers, only its width shows that a later file is unlike the first. */
+static sl_status find_first_width(reader_job *job, sl_error *err)
+{
+    if (job->setup.format->ops != &sl_text_reading_ops || job->options.skip_header ||
+        job->options.ignores_extra_fields || !job->setup.columns.schema)
+        return SL_OK;
+    for (size_t i = 0; job->first_width == 0 && i + 1 < job->files.count; i++) {
+        const sl_file_split whole = whole_file(job, job->files.items[i], job->arena);
+        SL_TRY(sl_text_read_width(&whole, &job->first_width, err));
+    }
     return SL_OK;
 }
 
 sl_status sl_file_reader_split(void *state, sl_plan *plan, sl_error *err)
 {
-    const reader_job *job = state;
-    if (job->setup.format->ops == &sl_dead_letter_reading_ops && !job->options.replays_again)
+    reader_job *job = state;
+    const bool by_key = sl_plan_history(plan)->replaces_by_key;
+    const bool is_replay = job->setup.format->ops == &sl_dead_letter_reading_ops;
+    if (is_replay && by_key && !job->options.replay_overwrites)
+        return SL_FAIL(
+            err, SL_CONFIG,
+            "the writer replaces rows by key, so a dead letter would overwrite any newer "
+            "row of its key; load the letters into another table, or set "
+            "\"replayOverwrites\": true if there is none");
+    const bool keeps_order = by_key && !job->options.in_any_order;
+    if (keeps_order)
+        sl_plan_keep_order(plan);
+    if (keeps_order && job->setup.context->channels > 1)
+        sl_log(SL_LOG_INFO, "the writer replaces rows by key, so one channel reads the files in "
+                            "order; if no key occurs twice, \"inAnyOrder\": true uses all");
+    if (is_replay && !job->options.replays_again)
         return split_letters(job, plan, err);
-    const int64_t most = choose_split_bytes(job, sl_plan_history(plan));
+    SL_TRY(find_first_width(job, err));
+    const int64_t most = choose_split_bytes(job, keeps_order);
     for (size_t i = 0; i < job->files.count; i++)
         SL_TRY(split_file(job, job->files.items[i], most, plan, err));
     return SL_OK;
@@ -263,6 +313,7 @@ sl_status sl_file_reader_open(const void *state, const char *split, sl_batch *ba
     task->split.begin = sl_value_get_int(description, "begin");
     task->split.end = sl_value_get_int(description, "end");
     task->split.letters = sl_value_get_text(description, "letters");
+    task->split.first_width = (size_t)sl_value_get_int(description, "width");
     task->split.batch = batch;
     task->split.collector = collector;
     const sl_status status = job->setup.format->ops->open(&task->split, &task->reading, err);

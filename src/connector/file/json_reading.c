@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "connector/file/letter_row.h"
 #include "connector/file/replay.h"
 #include "connector/file/text_cuts.h"
 #include "plugin/dead_letter.h"
@@ -24,7 +25,8 @@ typedef struct json_task {
     size_t batch_rows, most_line_bytes;
     bool has_members, has_others, in_dead_letters;
     sl_dead_letter letter;
-    sl_cursor letters; /* The marks of those to come. */
+    sl_letter_rows *letter_rows; /* Made for the first letter that holds one. */
+    sl_cursor letters;           /* The marks of those to come. */
     sl_buffer position;
 } json_task;
 
@@ -170,6 +172,7 @@ static void close_task(void *opened)
     sl_json_decoder_free(task->decoder);
     sl_text_input_close(&task->input);
     sl_dead_letter_free(&task->letter);
+    sl_letter_rows_free(task->letter_rows);
     sl_buffer_free(&task->position);
     free(task->bindings);
     free(task);
@@ -221,6 +224,25 @@ static const char *position_at(json_task *task, int64_t offset)
     return sl_buffer_text(&task->position);
 }
 
+static sl_status add_letter(json_task *task, sl_error *err)
+{
+    sl_batch *batch = task->split->batch;
+    const sl_bytes record = sl_text_line_content(sl_buffer_bytes(&task->letter.raw));
+    if (task->letter.form.size == 0)
+        return add_row(task, record, err) ? SL_OK : SL_DATA;
+    if (!task->letter_rows)
+        task->letter_rows = sl_letter_rows_new(task->split);
+    const sl_status status = sl_letter_rows_append(task->letter_rows, &task->letter, err);
+    /* A job that reads only __value__ can take any letter. */
+    if (status == SL_CONFIG && !task->has_members)
+        return add_row(task, record, err) ? SL_OK : SL_DATA;
+    if (status == SL_OK)
+        sl_batch_end_row(batch);
+    else
+        sl_batch_drop_row(batch);
+    return status;
+}
+
 /* A record that is still dirty keeps the position that it had in its source. */
 static sl_status take_dead_letter(json_task *task, sl_bytes line, int64_t offset, sl_error *err)
 {
@@ -234,12 +256,16 @@ static sl_status take_dead_letter(json_task *task, sl_bytes line, int64_t offset
     if (status == SL_DATA)
         return sl_collect_dirty(collector, line, position_at(task, offset), err->message, err);
     SL_TRY_IN(status, err, "%s", position_at(task, offset));
-    const sl_bytes record = sl_buffer_bytes(&task->letter.raw);
-    if (add_row(task, sl_text_line_content(record), err))
+    const sl_status added = add_letter(task, err);
+    if (added != SL_DATA) {
+        SL_TRY_IN(added, err, "%s", position_at(task, offset));
         return SL_OK;
-    sl_dead_letter_mark_replayed(&task->letter, err);
-    return sl_collect_dirty(collector, record, sl_buffer_text(&task->letter.position), err->message,
-                            err);
+    }
+    sl_dead_letter *letter = &task->letter;
+    sl_dead_letter_mark_replayed(letter, err);
+    return sl_collect_dirty_row(collector, sl_buffer_bytes(&letter->raw),
+                                letter->form.size > 0 ? sl_buffer_text(&letter->form) : NULL,
+                                sl_buffer_text(&letter->position), err->message, err);
 }
 
 /* The decoder cannot tell: it stops at the first value that does not convert. */

@@ -34,6 +34,7 @@ typedef struct sl_file_split {
     sl_batch *batch; /* These two are only a task's. */
     sl_collector *collector;
     const char *letters; /* For dead letters: see replay.h. NULL takes all. */
+    size_t first_width;  /* For text without headers: that of the first file's rows, or 0. */
 } sl_file_split;
 
 typedef struct sl_reader_ops {
@@ -65,6 +66,13 @@ extern const sl_reader_ops sl_dead_letter_reading_ops;
 
 /* In the job's arena; none if the file is empty. */
 sl_status sl_text_read_header(const sl_file_split *whole, sl_strings *names, sl_error *err);
+
+/* That of most of its first rows; 0 without rows. */
+sl_status sl_text_read_width(const sl_file_split *whole, size_t *width, sl_error *err);
+/* `row` is what the first file gave. Types those of its columns that had no type, as far as this
+ * file has one, and sets `is_complete` if none is left. */
+sl_status sl_columnar_complete_row(const sl_file_split *whole, sl_field *row, bool *is_complete,
+                                   sl_error *err);
 
 /* Fails unless the job allows it. `missing` is what the file should have, such as "a header". */
 sl_status sl_reader_meet_empty_file(const sl_file_reader_options *options, const char *name,

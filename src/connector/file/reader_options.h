@@ -28,7 +28,7 @@ typedef struct sl_file_reader_options {
     int decimal_separator; /* An sl_decimal_separator, or -1. */
     int64_t split_bytes, skipped_lines;
 
-    bool replays_again;
+    bool replays_again, replay_overwrites, in_any_order;
 
     bool by_name, wall_clock_int96, skips_small_orc;
     const char *ignored_indexes;

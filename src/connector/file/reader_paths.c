@@ -1,6 +1,7 @@
 #include "connector/file/reader_paths.h"
 
 #include <fnmatch.h>
+#include <limits.h>
 #include <regex.h>
 #include <stdlib.h>
 #include <strings.h>
@@ -249,6 +250,68 @@ static sl_entries sorted_once_each(const search *in)
     return (sl_entries){items, kept};
 }
 
+static int compare_versions(const void *a, const void *b)
+{
+    const int order = strcmp(((const sl_entry *)a)->version, ((const sl_entry *)b)->version);
+    return order != 0 ? order : compare_paths(a, b);
+}
+
+static bool is_same_file(const search *in, const sl_entry *a, const sl_entry *b)
+{
+    const char *root = in->storage->url + strlen("file://");
+    char first[PATH_MAX];
+    char second[PATH_MAX];
+    return realpath(sl_arena_printf(in->arena, "%s/%s", root, a->path), first) &&
+           realpath(sl_arena_printf(in->arena, "%s/%s", root, b->path), second) &&
+           strcmp(first, second) == 0;
+}
+
+/* A symbolic link gives a local file a second name. Both have one version, which holds the inode.
+ */
+static void drop_second_names(search *in)
+{
+    sl_entry *items = (void *)in->found.data;
+    const size_t count = in->found.size / sizeof *items;
+    if (!in->storage->immediate || count < 2)
+        return;
+    qsort(items, count, sizeof *items, compare_versions);
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        bool is_known = false;
+        for (size_t j = kept;
+             !is_known && j > 0 && strcmp(items[j - 1].version, items[i].version) == 0; j--)
+            is_known = is_same_file(in, &items[j - 1], &items[i]);
+        if (!is_known)
+            items[kept++] = items[i];
+    }
+    in->found.size = kept * sizeof *items;
+}
+
+static bool lies_in(const search *in, const char *path, const char *folder)
+{
+    SL_AUTO(sl_buffer_free) sl_buffer url = {0};
+    sl_buffer_printf(&url, "%s/%s/", in->storage->url, path);
+    return strncmp(sl_buffer_text(&url), folder, strlen(folder)) == 0 &&
+           url.data[strlen(folder)] == '/';
+}
+
+/* A path that leads into the writer's folder asks for what is there; one above it hardly does.
+ * `from` is where the path's files start in `found`. */
+static sl_status check_no_output(const search *in, size_t from, const char *written)
+{
+    if (!written || lies_in(in, in->path, written))
+        return SL_OK;
+    const sl_entry *files = (const void *)in->found.data;
+    for (size_t i = from / sizeof *files; i < in->found.size / sizeof *files; i++)
+        if (sl_file_name_is_writers(files[i].path) && lies_in(in, files[i].path, written))
+            return SL_FAIL(in->err, SL_CONFIG,
+                           "the path takes in the writer's folder %s, so the rows of earlier runs "
+                           "would be read again; give the writer a path elsewhere, or let the "
+                           "reader's path list the files and folders to read",
+                           written);
+    return SL_OK;
+}
+
 sl_status sl_source_paths_find(sl_arena *arena, sl_storage *storage, const sl_source_paths *paths,
                                sl_entries *files, sl_error *err)
 {
@@ -262,11 +325,13 @@ sl_status sl_source_paths_find(sl_arena *arena, sl_storage *storage, const sl_so
                                                       : add_wildcards(&in, path);
         if (status != SL_NOT_FOUND || !paths->may_be_missing)
             SL_TRY(status);
+        SL_TRY(check_no_output(&in, before, paths->written_folder));
         if (in.found.size == before && (paths->below.count > 1 || paths->may_be_missing))
             sl_log(SL_LOG_WARN, "no file matches the path %s", paths->given.items[i]);
     }
     if (in.found.size == 0 && !paths->may_be_missing)
         return SL_FAIL(err, SL_NOT_FOUND, "no file matches the path %s", paths->given.items[0]);
+    drop_second_names(&in);
     *files = sorted_once_each(&in);
     return SL_OK;
 }

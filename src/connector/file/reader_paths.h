@@ -13,6 +13,7 @@ typedef struct sl_source_paths {
      * Otherwise `*` is any text, and `?` is one character or none. */
     bool as_hadoop;
     bool may_be_missing;
+    const char *written_folder; /* The job's own output, or NULL. */
 } sl_source_paths;
 
 /* Sets `root` and `below`. Contacts nothing. */

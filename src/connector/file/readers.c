@@ -73,6 +73,13 @@ static const char *const decimal_separators[] = {
          SL_BOOL(options, replays_again),                                                          \
          .help = "For dead letters: load all, whether or not the target has had them, and keep "   \
                  "no record."},                                                                    \
+        {.name = "replayOverwrites",                                                               \
+         SL_BOOL(options, replay_overwrites),                                                      \
+         .help =                                                                                   \
+             "For dead letters: let them replace rows with the same key, which may be newer."},    \
+        {.name = "inAnyOrder",                                                                     \
+         SL_BOOL(options, in_any_order),                                                           \
+         .help = "No key occurs twice, so all channels may feed a writer that replaces by key."},  \
         {.name = "nullFormat",                                                                     \
          SL_STRING(options, null_format),                                                          \
          .help = "The text of NULL, such as \\N. By default there is none."},                      \

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/base64.h"
+#include "base/text.h"
 #include "connector/file/text_input.h"
 #include "plugin/dead_letter.h"
 #include "plugin/json_value.h"
@@ -17,9 +18,10 @@
 enum { POSITION_VERSION = 1, MAX_LETTERS = 200000 };
 
 typedef struct replay {
-    sl_buffer ids;       /* Of uint64_t: the target's letters, and then this run's. */
-    json_object *known;  /* The same, for count_id. */
-    json_object *others; /* The offsets of topics. */
+    sl_buffer ids;        /* Of uint64_t: the target's letters, and then this run's. */
+    json_object *known;   /* The same, for count_id. */
+    json_object *records; /* The record ids in this run's files. */
+    json_object *others;  /* The offsets of topics. */
     bool keeps_record;
 } replay;
 
@@ -27,17 +29,23 @@ static void free_replay(replay *self)
 {
     sl_buffer_free(&self->ids);
     json_object_put(self->known);
+    json_object_put(self->records);
     json_object_put(self->others);
 }
 
-/* Counts the id, and returns how often it came before. */
-static int64_t count_id(json_object *counts, uint64_t id)
+/* Returns how often the id came before. */
+static int64_t add_to_count(json_object *counts, uint64_t id, int64_t amount)
 {
     char key[sizeof "ffffffffffffffff"];
     snprintf(key, sizeof key, "%" PRIx64, id);
     const int64_t before = sl_value_get_int(counts, key);
-    sl_value_set_int(counts, key, before + 1);
+    sl_value_set_int(counts, key, before + amount);
     return before;
+}
+
+static int64_t count_id(json_object *counts, uint64_t id)
+{
+    return add_to_count(counts, id, 1);
 }
 
 static sl_status take_source(replay *self, json_object *source, sl_error *err)
@@ -88,6 +96,20 @@ static void set_position(const replay *self, sl_plan *plan)
     sl_plan_set_position(plan, sl_value_json(position));
 }
 
+static bool is_of_failed_run(const sl_file_split *file)
+{
+    return sl_has_ending(file->file.path, SL_FAILED_LETTERS_ENDING);
+}
+
+/* For the letters of a failed run: its repeat meets the same records again, and a failed replay
+ * leaves its own letters still to be replayed. */
+static bool was_met_before(replay *self, const sl_dead_letter *letter, uint64_t copy)
+{
+    uint64_t origin = 0;
+    return count_id(self->records, sl_dead_letter_record_id(letter) + copy) > 0 ||
+           (sl_dead_letter_origin(letter, &origin) && add_to_count(self->known, origin, 0) > 0);
+}
+
 static sl_status mark_part(replay *self, sl_text_input *input, sl_buffer *marks, sl_error *err)
 {
     SL_AUTO(sl_value_release) json_object *copies = json_object_new_object();
@@ -106,8 +128,11 @@ static sl_status mark_part(replay *self, sl_text_input *input, sl_buffer *marks,
         if (sl_dead_letter_decode(line, &letter, err) == SL_OK) {
             /* Equal letters in one file are equal rows of one run, and each counts. */
             uint64_t id = sl_dead_letter_id(&letter);
-            id += (uint64_t)count_id(copies, id);
-            is_new = count_id(self->known, id) == 0;
+            const uint64_t copy = (uint64_t)count_id(copies, id);
+            id += copy;
+            const bool is_spare =
+                was_met_before(self, &letter, copy) && is_of_failed_run(input->split);
+            is_new = !is_spare && count_id(self->known, id) == 0;
             if (is_new)
                 sl_buffer_append(&self->ids, &id, sizeof id);
         }
@@ -140,14 +165,19 @@ sl_status sl_replay_plan(sl_file_split *files, size_t count, sl_plan *plan, sl_e
     /* Rows that replace the earlier ones repeat nothing. */
     SL_AUTO(free_replay)
     replay self = {.known = json_object_new_object(),
+                   .records = json_object_new_object(),
                    .others = json_object_new_array(),
                    .keeps_record = history->keeps_position && !history->replaces};
     if (self.keeps_record && history->last_position)
         SL_TRY(read_position(&self, history->last_position, err));
     bool has_new = false;
     bool has_replayed = false;
+    for (size_t i = 0; i < count; i++)
+        if (!is_of_failed_run(&files[i]))
+            SL_TRY(mark_file(&self, &files[i], err));
     for (size_t i = 0; i < count; i++) {
-        SL_TRY(mark_file(&self, &files[i], err));
+        if (is_of_failed_run(&files[i]))
+            SL_TRY(mark_file(&self, &files[i], err));
         has_new |= strchr(files[i].letters, SL_LETTER_NEW) != NULL;
         has_replayed |= strchr(files[i].letters, SL_LETTER_REPLAYED) != NULL;
     }

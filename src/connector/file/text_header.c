@@ -144,18 +144,28 @@ static sl_status check_all_taken(const sl_reader_setup *setup, sl_strings names,
     return SL_OK;
 }
 
-static void limit_width(const sl_reader_setup *setup, const sl_text_layout *layout,
+/* No value holds Hive's own delimiter, so there a wider file has columns that were added. */
+static size_t usual_width(const sl_file_split *split, const sl_text_layout *layout)
+{
+    if (split->first_width == 0 || *layout->dialect.delimiter.data == '\1')
+        return layout->width;
+    return SL_MIN(layout->width, split->first_width);
+}
+
+static void limit_width(const sl_file_split *split, const sl_text_layout *layout,
                         sl_text_fields *fields)
 {
+    const sl_reader_setup *setup = split->setup;
     const bool takes_all = !setup->columns.schema;
     const bool has_header = layout->header.data != NULL;
     const size_t named =
         setup->context->rules.exact ? sl_text_header_width(layout->names, 0) : layout->names.count;
     fields->filled = fields->needed;
     if (!takes_all)
-        fields->filled = SL_MAX(fields->needed, has_header ? named : layout->width);
+        fields->filled = SL_MAX(fields->needed, has_header ? named : usual_width(split, layout));
     /* Some programs end each row with a delimiter, but not the header. */
-    fields->most = has_header ? SL_MAX(fields->filled, layout->width) : fields->filled;
+    fields->most =
+        has_header || !takes_all ? SL_MAX(fields->filled, layout->width) : fields->filled;
     if (setup->options->ignores_extra_fields) {
         fields->filled = fields->needed;
         fields->most = SIZE_MAX;
@@ -185,9 +195,10 @@ static sl_status find_fields(const sl_reader_setup *setup, sl_strings names, siz
     return SL_OK;
 }
 
-sl_status sl_text_match_fields(const sl_reader_setup *setup, const sl_text_layout *layout,
+sl_status sl_text_match_fields(const sl_file_split *split, const sl_text_layout *layout,
                                sl_arena *arena, sl_text_fields *fields, sl_error *err)
 {
+    const sl_reader_setup *setup = split->setup;
     const sl_source_columns *columns = &setup->columns;
     size_t *indexes = sl_arena_alloc(arena, columns->count, sizeof *indexes);
     *fields = (sl_text_fields){indexes, .has_header = layout->header.data != NULL,
@@ -196,7 +207,7 @@ sl_status sl_text_match_fields(const sl_reader_setup *setup, const sl_text_layou
     for (size_t i = 0; i < columns->count; i++)
         if (indexes[i] != SL_NO_FIELD)
             fields->needed = SL_MAX(fields->needed, indexes[i] + 1);
-    limit_width(setup, layout, fields);
+    limit_width(split, layout, fields);
     const bool has_all_of_first = !setup->options->by_position &&
                                   columns->count >= sl_text_header_width(setup->header.names, 0);
     const bool must_take_all = columns->schema ? setup->context->rules.exact : has_all_of_first;

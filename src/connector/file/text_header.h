@@ -6,7 +6,7 @@
 
 /* A name is looked up in the file's header. An index stands for the name that the first file has
  * there. Fails if the header lacks one, or has it twice. */
-sl_status sl_text_match_fields(const sl_reader_setup *setup, const sl_text_layout *layout,
+sl_status sl_text_match_fields(const sl_file_split *split, const sl_text_layout *layout,
                                sl_arena *arena, sl_text_fields *fields, sl_error *err);
 
 /* A delimiter at the end of a header names no column, unless `fewest` needs it. */

@@ -14,10 +14,9 @@ typedef struct sample {
     uint64_t always_quoted; /* A bit for each column. */
 } sample;
 
-bool sl_text_may_be_joined_rows(const sl_text_dialect *dialect, const sl_text_record *record)
+/* 0 unless each of them has as many fields as the record. */
+static size_t count_like_lines(const sl_text_dialect *dialect, const sl_text_record *record)
 {
-    /* A comma on the second line of an address is too common to tell anything. */
-    const size_t fewest_lines = *dialect->delimiter.data == ',' ? 3 : 2;
     size_t lines = 1;
     size_t fields = 1;
     for (sl_cursor rest = sl_cursor_of(record->raw); rest.at < rest.end;) {
@@ -25,12 +24,19 @@ bool sl_text_may_be_joined_rows(const sl_text_dialect *dialect, const sl_text_re
             fields++;
         } else if (*rest.at++ == '\n') {
             if (fields != record->field_count)
-                return false;
+                return 0;
             lines++;
             fields = 1;
         }
     }
-    return fields > 1 && fields == record->field_count && lines >= fewest_lines;
+    return fields == record->field_count ? lines : 0;
+}
+
+bool sl_text_may_be_joined_rows(const sl_text_dialect *dialect, const sl_text_record *record)
+{
+    /* A comma on the second line of an address is too common to tell anything. */
+    const size_t fewest_lines = *dialect->delimiter.data == ',' ? 3 : 2;
+    return record->field_count > 1 && count_like_lines(dialect, record) >= fewest_lines;
 }
 
 static bool needs_quotes(const sl_text_dialect *dialect, sl_bytes text)
@@ -40,6 +46,22 @@ static bool needs_quotes(const sl_text_dialect *dialect, sl_bytes text)
         if (memchr(text.data, special[i], text.size))
             return true;
     return text.size == 0 || sl_trim(text).size < text.size;
+}
+
+bool sl_text_may_be_writers_quotes(const sl_text_dialect *dialect, const sl_text_record *record,
+                                   size_t kept)
+{
+    if (record->spans_lines)
+        return count_like_lines(dialect, record) > 1;
+    bool has_needless = false;
+    bool has_unquoted = false;
+    for (size_t i = 0; i < SL_MIN(record->field_count, kept); i++) {
+        const sl_text_field *field = &record->fields[i];
+        has_unquoted |= !field->quoted;
+        has_needless |=
+            field->quoted && !needs_quotes(dialect, (sl_bytes){field->data, field->size});
+    }
+    return has_needless && has_unquoted;
 }
 
 static void see_quotes(const sl_text_dialect *dialect, const sl_text_record *record, sample *found)
@@ -130,6 +152,7 @@ static void settle_quoting(const sl_text_input *input, sl_quoting quoting, sl_te
     if (quoting == SL_QUOTING_LIKELY ? is_from_writer && is_writers_text(&plain, &quoted)
                                      : !is_csv_after_all(&plain, &quoted, may_be_foreign))
         layout->dialect = unquoted;
+    layout->may_be_writers_text = is_from_writer && layout->doubts_quotes && layout->dialect.quote;
 }
 
 /* DataX takes only an archive's first file to have a header. */
@@ -181,6 +204,8 @@ static sl_status look(const sl_text_input *input, sl_strings earlier, sl_arena *
     *layout =
         (sl_text_layout){given->reading.dialect,
                          .start = sl_text_pass_lines(input->text, setup->options->skipped_lines)};
+    /* The file writers put none there, so in their files it is part of a value. */
+    layout->dialect.skips_byte_order_marks = !sl_file_name_is_writers(input->split->file.path);
     if (given->quoting != SL_QUOTING_GIVEN)
         settle_quoting(input, given->quoting, layout);
     if (setup->options->skip_header)

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "base/text.h"
 #include "base/utf8.h"
 #include "base/word.h"
 #include "connector/file/file_names.h"
@@ -18,7 +19,7 @@ typedef struct text_task {
     sl_text_decoder *decoder;
     size_t batch_rows;
     bool skips_blank_rows;
-    bool is_utf8; /* The text that is being scanned. */
+    bool is_utf8, has_doubtful_quotes; /* The text that is being scanned. */
     /* The lines before `counted`, a place in the scanner's text. Only a file's first split knows.
      */
     int64_t lines;
@@ -56,6 +57,8 @@ static void start_scanning(text_task *self)
     while (!self->input.is_last && whole > 0 && (uint8_t)text.data[whole - 1] >= 0x80)
         whole--;
     self->is_utf8 = self->scanner.passes->is_utf8((sl_bytes){text.data, whole});
+    self->has_doubtful_quotes = self->layout.may_be_writers_text &&
+                                memchr(text.data, self->layout.dialect.quote, text.size);
     self->counted = text.data;
     sl_text_scanner_start(&self->scanner, text, self->input.is_last);
 }
@@ -125,7 +128,7 @@ static sl_status find_layout(const sl_file_split *split, sl_arena *arena, sl_tex
 static sl_status match_fields(const sl_file_split *split, const sl_text_layout *layout,
                               sl_arena *arena, sl_text_fields *fields, sl_error *err)
 {
-    SL_TRY_IN(sl_text_match_fields(split->setup, layout, arena, fields, err), err, "cannot read %s",
+    SL_TRY_IN(sl_text_match_fields(split, layout, arena, fields, err), err, "cannot read %s",
               split->name);
     return SL_OK;
 }
@@ -180,6 +183,15 @@ sl_status sl_text_read_header(const sl_file_split *whole, sl_strings *names, sl_
     sl_text_layout layout;
     SL_TRY(find_layout(whole, whole->setup->context->arena, &layout, err));
     *names = layout.names;
+    return SL_OK;
+}
+
+sl_status sl_text_read_width(const sl_file_split *whole, size_t *width, sl_error *err)
+{
+    SL_AUTO(sl_arena_free) sl_arena arena = {0};
+    sl_text_layout layout;
+    SL_TRY(find_layout(whole, &arena, &layout, err));
+    *width = layout.width;
     return SL_OK;
 }
 
@@ -272,7 +284,16 @@ SL_INLINE bool is_no_row(const text_task *self, const sl_text_record *record)
 
 static sl_status check_quotes(text_task *self, const sl_text_record *record, sl_error *err)
 {
-    if (!self->layout.doubts_quotes || !sl_text_may_be_joined_rows(&self->layout.dialect, record))
+    const sl_text_layout *layout = &self->layout;
+    if (layout->may_be_writers_text &&
+        sl_text_may_be_writers_quotes(&layout->dialect, record, self->scanner.most_fields))
+        return SL_FAIL(err, SL_DATA,
+                       "%s: its quotes may be CSV's or part of the values; set fileFormat as the "
+                       "file's writer had it, which by default is text, or \"csvReaderConfig\": "
+                       "{\"useTextQualifier\": false} or true",
+                       position_of(self, record->raw.data));
+    if (!record->spans_lines || !layout->doubts_quotes ||
+        !sl_text_may_be_joined_rows(&layout->dialect, record))
         return SL_OK;
     return SL_FAIL(
         err, SL_DATA,
@@ -280,6 +301,31 @@ static sl_status check_quotes(text_task *self, const sl_text_record *record, sl_
         "\"csvReaderConfig\": {\"useTextQualifier\": false} if they are rows, or true if "
         "they are one value",
         position_of(self, record->raw.data));
+}
+
+/* A byte order mark shows where another file was joined on, whose header may differ. */
+static sl_status meet_joined_file(text_task *self, const sl_text_record *record, bool *is_header,
+                                  sl_error *err)
+{
+    const sl_strings first = self->layout.names;
+    if (first.count == 0)
+        return SL_OK;
+    SL_AUTO(sl_arena_free) sl_arena arena = {0};
+    const sl_strings names = sl_text_names(&arena, &self->layout.dialect, record);
+    bool is_same = names.count == first.count;
+    for (size_t i = 0; i < names.count; i++) {
+        is_same = is_same && strcasecmp(names.items[i], first.items[i]) == 0;
+        *is_header |= *names.items[i] &&
+                      sl_name_index(names.items[i], first.items, first.count, strcasecmp) >= 0;
+    }
+    if (*is_header && !is_same && !self->split->setup->options->by_position)
+        return SL_FAIL(err, SL_DATA,
+                       "%s: a file with another header was joined on here; read the files apart, "
+                       "or set \"columnsByPosition\": true to ignore names",
+                       position_of(self, record->raw.data));
+    if (*is_header)
+        sl_collect_filtered(self->split->collector, "repeatedHeaders", 1);
+    return SL_OK;
 }
 
 static sl_status add_rows(text_task *self, bool *done, sl_error *err)
@@ -293,8 +339,14 @@ static sl_status add_rows(text_task *self, bool *done, sl_error *err)
         if (*done)
             break;
         bytes += record.raw.size;
-        if (SL_UNLIKELY(record.spans_lines))
+        if (SL_UNLIKELY(record.spans_lines || self->has_doubtful_quotes))
             SL_TRY(check_quotes(self, &record, err));
+        if (SL_UNLIKELY(record.follows_byte_order_mark)) {
+            bool is_header = false;
+            SL_TRY(meet_joined_file(self, &record, &is_header, err));
+            if (is_header)
+                continue;
+        }
         if (SL_UNLIKELY(is_no_row(self, &record)))
             continue;
         if (SL_LIKELY(sl_text_decode(self->decoder, &record, self->is_utf8, err) == SL_OK)) {

@@ -193,6 +193,7 @@ static sl_status decode_node(decoder *self, int level, sl_parquet_annotation par
         .child_count = (size_t)from.child_count,
     };
     *field = (sl_field){.name = node->name, .nullable = node->repetition == SL_PARQUET_OPTIONAL};
+    field->untyped = self->for_reading && from.logical == LOGICAL_ALWAYS_NULL;
     const bool is_left_plain = self->for_reading && (from.logical == LOGICAL_ALWAYS_NULL ||
                                                      from.logical == LOGICAL_FLOAT16);
     if ((level > 0 && !is_left_plain && !annotate(&from, node, field)) ||

@@ -153,7 +153,7 @@ SL_INLINE bool sl_quick_date(sl_column *column, sl_bytes text)
 }
 
 /* 2024-01-02 03:04:05 with up to six more digits, into a column of microseconds. */
-SL_INLINE bool sl_quick_timestamp(sl_column *column, sl_bytes text, const sl_zone *zone)
+SL_INLINE bool sl_quick_timestamp(sl_column *column, sl_bytes text, const sl_cast_rules *rules)
 {
     const size_t whole = strlen("2024-01-02 03:04:05");
     const size_t places = text.size - whole - 1;
@@ -172,9 +172,13 @@ SL_INLINE bool sl_quick_timestamp(sl_column *column, sl_bytes text, const sl_zon
     if (hour > 23 || minute > 59 || second > 59)
         return false;
     const int64_t wall = days * SL_DAY_SECONDS + hour * SL_HOUR_SECONDS + minute * 60 + second;
+    const int64_t seconds = column->field->wall_clock ? wall : sl_zone_resolve(rules->zone, wall);
+    /* A time that the clocks skip is left to the casts. */
+    if (rules->exact && !column->field->wall_clock &&
+        seconds + sl_zone_offset(rules->zone, seconds) != wall)
+        return false;
     const int64_t micros =
-        (column->field->wall_clock ? wall : sl_zone_resolve(zone, wall)) * 1000000 +
-        (fraction ? (int64_t)fraction * sl_quick_power(6 - (int)places) : 0);
+        seconds * 1000000 + (fraction ? (int64_t)fraction * sl_quick_power(6 - (int)places) : 0);
     sl_column_push_fixed(column, &micros, sizeof micros);
     return true;
 }

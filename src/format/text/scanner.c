@@ -200,9 +200,14 @@ sl_scan_result sl_text_scan(sl_text_scanner *scanner, sl_text_record *record)
     const char *end = scanner->text.data + scanner->text.size;
     while (scanner->at < scanner->text.size) {
         const char *start = scanner->text.data + scanner->at;
-        const char *stop = start;
-        const bool is_comment = dialect->comment && *start == dialect->comment;
         *record = (sl_text_record){.fields = scanner->fields};
+        if (SL_UNLIKELY(*start == '\xEF') && dialect->skips_byte_order_marks && end - start >= 3 &&
+            start[1] == '\xBB' && start[2] == '\xBF') {
+            record->follows_byte_order_mark = true;
+            start += 3;
+        }
+        const char *stop = start;
+        const bool is_comment = dialect->comment && start < end && *start == dialect->comment;
         while (is_comment && stop < end && !ends_record(dialect, *stop))
             stop++;
         if (!is_comment && !(stop = scan_fields(scanner, start, record)))
@@ -210,7 +215,7 @@ sl_scan_result sl_text_scan(sl_text_scanner *scanner, sl_text_record *record)
         if (!finish_record(scanner, stop))
             break;
         record->raw = (sl_bytes){start, (size_t)(stop - start)};
-        if (!is_comment && (stop > start || dialect->keep_empty_records))
+        if (!is_comment && (stop > start || (dialect->keep_empty_records && start < end)))
             return SL_SCAN_RECORD;
     }
     return SL_SCAN_END;

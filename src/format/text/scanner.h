@@ -14,6 +14,7 @@ typedef struct sl_text_dialect {
     bool backslash; /* Escapes inside quotes or, where there is no quote, anywhere. */
     bool blanks_beside_quotes;
     bool keep_empty_records;
+    bool skips_byte_order_marks; /* Before a record, where joining files with cat leaves them. */
 } sl_text_dialect;
 
 /* Fails if one character has two meanings. */
@@ -31,6 +32,7 @@ typedef struct sl_text_record {
     size_t field_count; /* Only the scanner's `most_fields` of them are kept. */
     bool text_after_quote;
     bool spans_lines; /* It has a line break inside quotes. */
+    bool follows_byte_order_mark;
 } sl_text_record;
 
 static inline bool sl_text_is_blank_line(const sl_text_record *record)

@@ -3,7 +3,9 @@
 #include <math.h>
 
 #include "base/base64.h"
+#include "base/zone.h"
 #include "batch/number.h"
+#include "batch/traits.h"
 #include "format/text/quick.h"
 #include "sluice/render.h"
 
@@ -177,6 +179,22 @@ static void spell_time(const sl_column *column, size_t row, const sl_text_style 
     out->size = (size_t)(to - out->data);
 }
 
+static void spell_moment(const sl_column *column, size_t row, const sl_text_style *style,
+                         sl_buffer *out)
+{
+    const sl_zone *zone = style->rules.zone;
+    spell_time(column, row, style, out);
+    sl_append_offset_if_repeated(sl_column_time(column, row, &zone).seconds, style->rules.zone,
+                                 out);
+}
+
+/* Hive reads no offset, and a zone whose clocks never change needs none. */
+static bool may_need_offset(const sl_field *field, const sl_text_style *style)
+{
+    const sl_zone *zone = style->rules.zone;
+    return !style->java_values && !field->wall_clock && (zone->count > 0 || zone->rule);
+}
+
 static void spell_base64(const sl_column *column, size_t row, const sl_text_style *style,
                          sl_buffer *out)
 {
@@ -206,7 +224,9 @@ sl_speller sl_text_speller(const sl_field *field, const sl_text_style *style)
     case SL_TYPE_DATE:
         return style->rules.date_text ? spell_any : spell_time;
     case SL_TYPE_TIMESTAMP:
-        return style->rules.datetime_text ? spell_any : spell_time;
+        if (style->rules.datetime_text)
+            return spell_any;
+        return may_need_offset(field, style) ? spell_moment : spell_time;
     default:
         return spell_any;
     }

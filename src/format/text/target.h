@@ -72,7 +72,7 @@ SL_INLINE bool sl_text_target_try(const sl_text_target *target, sl_bytes text)
     if (target->quick == SL_QUICK_DOUBLE)
         return sl_quick_double(column, text);
     if (target->quick == SL_QUICK_TIMESTAMP)
-        return sl_quick_timestamp(column, text, target->rules->zone);
+        return sl_quick_timestamp(column, text, target->rules);
     return target->quick == SL_QUICK_DATE && sl_quick_date(column, text);
 }
 
