@@ -289,7 +289,7 @@ def test_text_alone_does_not_show_a_header(init, text):
 
 def test_a_name_that_is_also_a_path(init):
     init.of_records('{"a.b": 1, "a": {"b": 2}}').failed("both a member and a path")
-    init.of_records('{"a.b": 1, "a": {"c": 2}}').ok()
+    init.of_records('{"a.b": 1, "c": {"b": 2}}').ok()
     assert init.load()[0]["a.b"] == 1
 
 

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from support.file_jobs import indexed
+from support.file_jobs import indexed, named
 from support.program import job
 
 WRITTEN = f"part__{'0' * 32}"
@@ -49,12 +49,7 @@ def parquet_folder(files, *columns, **keys):
 def test_the_first_files_type_alters_no_later_value(files, first, later):
     reader = parquet_folder(files, first, later)
     files.run(reader, errorLimit={"percentage": 1}).failed("1.parquet", "list the reader's columns")
-    content = job(
-        *reader,
-        *files.hive(
-            fileType="json", column=[{"name": "id", "type": "int"}, {"name": "a", "type": "string"}]
-        ),
-    )
+    content = job(*reader, *files.hive(fileType="json", column=named(id="int", a="binary")))
     files.sluice.run(content).ok()
     content["job"]["content"][0]["transformer"] = KEEP_ALL
     files.sluice.run(content).failed("whose values would change")

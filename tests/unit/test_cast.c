@@ -345,8 +345,8 @@ static void wall_clocks_keep_what_the_clock_showed(void **state)
 {
     (void)state;
     expect(from_text(wall_clock_column(SL_UNIT_UNSET), "1970-01-01T00:00:00Z"), "28800000");
-    expect(from_number(wall_clock_column(SL_UNIT_UNSET), "5000000000"), "5028800000");
-    expect(from_number(wall_clock_column(SL_UNIT_MILLIS), "5000000000"), "5000000000");
+    expect(from_number(wall_clock_column(SL_UNIT_UNSET), "20000000000"), "20028800000");
+    expect(from_number(wall_clock_column(SL_UNIT_MILLIS), "20000000000"), "20000000000");
     expect(from_number(wall_clock_column(SL_UNIT_MILLIS), "1704164645"), "!`unit`");
     rules.zone = zone_named("America/New_York");
     expect(from_text(wall_clock_column(SL_UNIT_UNSET), "2024-03-10 02:30"), "1710037800000");

@@ -49,7 +49,8 @@ static sl_drift compare_members(const sl_field *stored, const sl_field *column, 
         const sl_field *member = &stored->children[i];
         const sl_field *place = by_name ? find_member(column, member->name) : &column->children[i];
         const sl_drift drift = place ? compare(member, place) : SL_DRIFT_KEEPS_NULLS;
-        worst = SL_MAX(worst, drift);
+        if (drift > worst)
+            worst = drift;
     }
     return worst;
 }
