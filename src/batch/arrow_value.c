@@ -7,6 +7,7 @@
 
 #include "base/calendar.h"
 #include "batch/cast_time.h"
+#include "batch/traits.h"
 
 /* Well beyond the year 9999, and well within what the calendar can count. */
 #define FAR_SECONDS ((int64_t)1 << 40)

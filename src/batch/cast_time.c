@@ -48,20 +48,6 @@ static sl_status report_cut(const sl_column *column, sl_bytes source, const sl_c
     return SL_OK;
 }
 
-sl_status sl_check_clock_exists(const sl_column *column, int64_t wall_seconds,
-                                const sl_cast_rules *rules, sl_error *err)
-{
-    if (!rules->exact)
-        return SL_OK;
-    const int64_t seconds = sl_zone_resolve(rules->zone, wall_seconds);
-    if (seconds + sl_zone_offset(rules->zone, seconds) == wall_seconds)
-        return SL_OK;
-    sl_number_text room;
-    return sl_cast_refuse(
-        column, sl_format_instant((sl_instant){wall_seconds, 0}, sl_zone_utc(), &room),
-        "the clocks of the job's zone skip it, so it would move" SL_BUT_EXACT, err);
-}
-
 static sl_status push_date(sl_column *column, const moment *m, const sl_cast_rules *rules,
                            sl_error *err)
 {

@@ -20,8 +20,4 @@ sl_status sl_cast_text_to_time(sl_column *column, sl_bytes text, const sl_cast_r
 /* yyyy-MM-dd HH:mm:ss, and as many groups of three digits as the fraction needs. */
 sl_bytes sl_format_instant(sl_instant time, const sl_zone *zone, sl_number_text *room);
 
-/* Before a clock time becomes a moment: an exact job refuses one that the zone's clocks skip. */
-sl_status sl_check_clock_exists(const sl_column *column, int64_t wall_seconds,
-                                const sl_cast_rules *rules, sl_error *err);
-
 #endif

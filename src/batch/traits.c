@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/calendar.h"
 #include "batch/cast_time.h"
 
 sl_status sl_append_bit_string(sl_column *column, sl_bytes digits, const sl_cast_rules *rules,
@@ -34,4 +35,22 @@ void sl_append_offset_if_repeated(int64_t epoch_seconds, const sl_zone *zone, sl
     if (sl_zone_resolve(zone, epoch_seconds + offset) != epoch_seconds && offset % 60 == 0)
         sl_buffer_printf(out, "%c%02d:%02d", offset < 0 ? '-' : '+', abs(offset) / 3600,
                          abs(offset) / 60 % 60);
+}
+
+sl_status sl_check_clock_exists(const sl_column *column, int64_t wall_seconds,
+                                const sl_cast_rules *rules, sl_error *err)
+{
+    if (!rules->exact)
+        return SL_OK;
+    const int64_t seconds = sl_zone_resolve(rules->zone, wall_seconds);
+    if (seconds + sl_zone_offset(rules->zone, seconds) == wall_seconds)
+        return SL_OK;
+    const sl_date date = sl_date_of(sl_floor_div(wall_seconds, SL_DAY_SECONDS));
+    const int minutes = (int)sl_floor_mod(wall_seconds, SL_DAY_SECONDS) / 60;
+    char text[64];
+    snprintf(text, sizeof text, "%04d-%02d-%02d %02d:%02d", (int)date.year, date.month, date.day,
+             minutes / 60, minutes % 60);
+    return sl_cast_refuse(column, sl_bytes_of(text),
+                          "the clocks of the job's zone skip it, so it would move" SL_BUT_EXACT,
+                          err);
 }

@@ -16,4 +16,8 @@ bool sl_widen_to_text(sl_field *column);
  * as in the hour that the clocks repeat. */
 void sl_append_offset_if_repeated(int64_t epoch_seconds, const sl_zone *zone, sl_buffer *out);
 
+/* Before a clock time becomes a moment: an exact job refuses one that the zone's clocks skip. */
+sl_status sl_check_clock_exists(const sl_column *column, int64_t wall_seconds,
+                                const sl_cast_rules *rules, sl_error *err);
+
 #endif

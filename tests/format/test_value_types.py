@@ -124,13 +124,13 @@ def test_a_finer_fraction_is_cut_and_counted(convert):
 def test_a_number_counts_the_columns_unit_or_else_the_annotations(convert):
     schema = """optional int64 a (TIMESTAMP_MICROS); optional int64 b (TIMESTAMP_MICROS);
                 optional int96 c; optional int32 d (DATE);"""
-    source = ["big", {"name": "v", "unit": "seconds"}, "big", {"name": "v", "unit": "days"}]
-    (row,) = convert(schema, [{"v": 2, "big": 5 * 10**13}], source=source).rows
+    source = ["big", {"name": "v", "unit": "seconds"}, "ms", {"name": "v", "unit": "days"}]
+    (row,) = convert(schema, [{"v": 2, "big": 5 * 10**13, "ms": 5 * 10**12}], source=source).rows
     epoch = datetime(1970, 1, 1)
     assert row == {
         "a": epoch + timedelta(microseconds=5 * 10**13),
         "b": epoch + timedelta(seconds=2),
-        "c": epoch + timedelta(milliseconds=5 * 10**13),
+        "c": epoch + timedelta(milliseconds=5 * 10**12),
         "d": date(1970, 1, 3),
     }
 
