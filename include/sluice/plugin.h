@@ -72,6 +72,7 @@ typedef struct sl_history {
     bool replaces;             /* This run's rows take the place of theirs. */
     bool keeps_position;       /* The next run will be given this one's. */
     bool replaces_by_key; /* Of rows with one key the last stays, so keep the source's order. */
+    bool needs_all; /* Nothing of earlier runs stays, so resuming by other means would lose rows. */
 } sl_history;
 
 typedef struct sl_plan sl_plan;
@@ -207,6 +208,13 @@ typedef struct sl_transformed {
     const uint32_t *origins; /* For each row, the input row it came from. NULL if none is gone. */
 } sl_transformed;
 
+/* What a transformer does with a column, other than handing it on under its name. */
+enum {
+    SL_USE_COMPARES = 1,
+    SL_USE_CALCULATES = 2,
+    SL_USE_OTHER = 4, /* Anything in which its type may show, such as making text of it. */
+};
+
 /* Stands between the reader and the writer, and gives at most one row for each that it gets. A row
  * that is neither given nor rejected counts as filtered. */
 typedef struct sl_transformer {
@@ -224,6 +232,8 @@ typedef struct sl_transformer {
                            sl_transformed *output, sl_error *err);
     void (*close)(void *task);
     void (*end)(void *job); /* Optional. */
+    /* Optional, for one without `column`: the SL_USE flags of the input column of that name. */
+    unsigned (*uses)(const void *job, const char *name);
 } sl_transformer;
 
 /* Each list ends with NULL, or is NULL. */

@@ -49,6 +49,13 @@ enum {
     SL_TRAIT_BIT_STRING = 2, /* A string of binary digits. */
     /* The type is that of a source's first file, and later ones may have another. */
     SL_TRAIT_OF_FIRST_PART = 4,
+    /* A string that stands for a number of any size. Offered, its `scale` is -1 if that varies. */
+    SL_TRAIT_NUMBER = 8,
+    SL_TRAIT_JSON = 16, /* A string from a JSON column. */
+    /* Wanted: a transformer works with the value, so refuse one that the type would round or cut.
+     */
+    SL_TRAIT_UNALTERED = 32,
+    SL_TRAIT_NO_ZERO_DATES = 64, /* Wanted, as a string: the writer makes 0000-00-00 null. */
 };
 
 typedef struct sl_field {

@@ -7,6 +7,7 @@
 #include "base/utf8.h"
 #include "batch/cast_time.h"
 #include "batch/rounding.h"
+#include "batch/traits.h"
 
 #define UUID_SIZE 16
 
@@ -82,6 +83,8 @@ static sl_status number_to_decimal(sl_column *column, const sl_number *number,
     const sl_number_fit fit = sl_number_scale_rounded(number, column->field->scale, &value);
     if (fit == SL_NUMBER_TOO_LARGE || value >= bound || value <= -bound)
         return sl_cast_refuse(column, number->text, "out of range", err);
+    if (fit == SL_NUMBER_CUT && sl_field_has_trait(column->field, SL_TRAIT_UNALTERED))
+        return sl_cast_refuse(column, number->text, SL_WOULD_BE_ALTERED, err);
     if (fit == SL_NUMBER_CUT && !sl_may_round(rules, false))
         return sl_cast_refuse(column, number->text, sl_rounding_refusal(false), err);
     if (fit == SL_NUMBER_CUT)

@@ -41,6 +41,8 @@ static bool is_in_years(int64_t seconds)
 static sl_status report_cut(const sl_column *column, sl_bytes source, const sl_cast_rules *rules,
                             sl_error *err)
 {
+    if (sl_field_has_trait(column->field, SL_TRAIT_UNALTERED))
+        return sl_cast_refuse(column, source, SL_WOULD_BE_ALTERED, err);
     if (rules->exact)
         return sl_cast_refuse(column, source, "it is finer than the column" SL_BUT_EXACT, err);
     if (rules->on_cut_time)
@@ -72,6 +74,9 @@ static sl_status push_moment(sl_column *column, const moment *m, const sl_cast_r
     int64_t seconds = field->wall_clock || field->type == SL_TYPE_TIME
                           ? sl_reading_wall_seconds(&m->reading, rules->zone)
                           : sl_reading_epoch_seconds(&m->reading, rules->zone);
+    if (field->type == SL_TYPE_TIME && rules->exact && m->reading.has_date &&
+        sl_floor_div(seconds, SL_DAY_SECONDS) != 0)
+        return sl_cast_refuse(column, m->source, "it would lose its date" SL_BUT_EXACT, err);
     if (field->type == SL_TYPE_TIME)
         seconds = sl_floor_mod(seconds, SL_DAY_SECONDS);
     else if (!field->wall_clock && !m->reading.has_offset)

@@ -211,12 +211,14 @@ void sl_render_json(const sl_column *column, size_t row, const sl_zone *zone, sl
 {
     const sl_type type = column->field->type;
     const bool floating = type == SL_TYPE_FLOAT || type == SL_TYPE_DOUBLE;
+    const bool is_json =
+        column->field->holds_json && sl_field_has_trait(column->field, SL_TRAIT_JSON);
     sl_number_text room;
     if (sl_column_is_null(column, row))
         sl_buffer_append_text(out, "null");
     else if (sl_field_is_nested(column->field))
         render_container(column, row, zone, out);
-    else if (type == SL_TYPE_BOOL || is_exact_number(type) ||
+    else if (type == SL_TYPE_BOOL || is_exact_number(type) || is_json ||
              (floating && isfinite(floating_value(column, row))))
         sl_render_text(column, row, zone, out);
     else if (type == SL_TYPE_TIMESTAMP)

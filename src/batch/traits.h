@@ -4,6 +4,11 @@
 
 #include "sluice/cast.h"
 
+/* Why a column with SL_TRAIT_UNALTERED refuses a value. */
+#define SL_WOULD_BE_ALTERED                                                                      \
+    "the writer's type would alter it before a transformer sees it; give the reader's column a " \
+    "`type`"
+
 /* Binary digits are text in a string or binary column, and in any other their number. */
 sl_status sl_append_bit_string(sl_column *column, sl_bytes digits, const sl_cast_rules *rules,
                                sl_error *err);

@@ -123,6 +123,8 @@ static bool took_offer(const sl_field *schema, const sl_field *offer)
         return false;
     for (size_t i = 0; i < offer->child_count; i++)
         if (offer->children[i].type != schema->children[i].type ||
+            (offer->children[i].untyped &&
+             sl_field_has_trait(&schema->children[i], SL_TRAIT_NUMBER)) ||
             strcmp(offer->children[i].name, schema->children[i].name) != 0)
             return false;
     return true;

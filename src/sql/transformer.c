@@ -7,6 +7,7 @@
 #include "sluice/plugin.h"
 #include "sql/lexer.h"
 #include "sql/transformer_rules.h"
+#include "sql/transformer_uses.h"
 
 typedef struct transformer_options {
     const char *query;
@@ -18,6 +19,7 @@ typedef struct transformer_job {
     duck_query query;
     duck_query numbered; /* The query, with the number of the input row as a first column. */
     duck *db;            /* For checks. */
+    json_object *parsed;
     sl_field table, numbered_row, output;
 } transformer_job;
 
@@ -114,7 +116,7 @@ static sl_status configure(const sl_job_context *context, const void *given, voi
     job->setup = make_setup(context->arena);
     SL_TRY(translate(job, ((const transformer_options *)given)->query, err));
     SL_TRY(open_database(job, &job->db, err));
-    const sl_status status = sql_check_transform_syntax(job->db, &job->query, err);
+    const sl_status status = sql_check_transform_syntax(job->db, &job->query, &job->parsed, err);
     if (status != SL_OK)
         duck_close(job->db);
     *configured = job;
@@ -151,6 +153,31 @@ static sl_status list_columns(const sl_field *table, sl_error *err)
                    sl_buffer_text(&list));
 }
 
+static unsigned uses_of(const void *configured, const char *name)
+{
+    return sql_column_uses(((const transformer_job *)configured)->parsed, name);
+}
+
+/* DuckDB knows no traits, which the writer and later transformers need. */
+static void restore_traits(const transformer_job *job)
+{
+    for (size_t i = 0; i < job->output.child_count; i++) {
+        sl_field *result = &job->output.children[i];
+        for (size_t j = 0; j < job->table.child_count; j++) {
+            const sl_field *given = &job->table.children[j];
+            if (given->type != result->type || strcasecmp(given->name, result->name) != 0)
+                continue;
+            if (given->type >= SL_TYPE_DATE && given->type <= SL_TYPE_TIMESTAMP) {
+                result->traits |= given->traits & SL_TRAIT_WIDER_AS_TEXT;
+            } else if (given->type == SL_TYPE_STRING && given->traits &&
+                       !uses_of(job, given->name)) {
+                result->traits = given->traits;
+                result->scale = given->scale;
+            }
+        }
+    }
+}
+
 static sl_status bind_input(void *configured, const sl_field *input, const sl_field **output,
                             sl_error *err)
 {
@@ -167,6 +194,7 @@ static sl_status bind_input(void *configured, const sl_field *input, const sl_fi
         return list_columns(&job->table, err);
     SL_TRY(sql_check_transform_plan(job->db, &job->query, err));
     SL_TRY(find_result_row(job, &job->numbered, &job->numbered_row, err));
+    restore_traits(job);
     /* A writer may keep it while this is bound again. */
     *output = sl_arena_copy(arena, (sl_bytes){(const char *)&job->output, sizeof job->output});
     return SL_OK;
@@ -259,7 +287,9 @@ static sl_status transform(void *opened, const sl_batch *input, sl_rejects *reje
 
 static void end(void *configured)
 {
-    duck_close(((transformer_job *)configured)->db);
+    transformer_job *job = configured;
+    json_object_put(job->parsed);
+    duck_close(job->db);
 }
 
 const sl_transformer sql_transformer = {
@@ -271,4 +301,5 @@ const sl_transformer sql_transformer = {
     .transform = transform,
     .close = close_task,
     .end = end,
+    .uses = uses_of,
 };

@@ -128,7 +128,8 @@ static sl_status check_clauses(const json_object *select, sl_error *err)
     return SL_OK;
 }
 
-sl_status sql_check_transform_syntax(duck *db, const duck_query *query, sl_error *err)
+sl_status sql_check_transform_syntax(duck *db, const duck_query *query, json_object **parsed,
+                                     sl_error *err)
 {
     SL_AUTO(sl_value_release) json_object *tree = NULL;
     SL_TRY(serialize(db, "json_serialize_sql", query, &tree, err));
@@ -140,7 +141,9 @@ sl_status sql_check_transform_syntax(duck *db, const duck_query *query, sl_error
                       "SELECT DISTINCT function_name FROM duckdb_functions()"
                       " WHERE function_type = 'aggregate'",
                       &arena, &aggregates, err));
-    return check_expressions(select, aggregates, err);
+    SL_TRY(check_expressions(select, aggregates, err));
+    *parsed = json_object_get(select);
+    return SL_OK;
 }
 
 sl_status sql_check_transform_plan(duck *db, const duck_query *query, sl_error *err)

@@ -3,14 +3,16 @@
 #ifndef SLUICE_SQL_TRANSFORMER_RULES_H
 #define SLUICE_SQL_TRANSFORMER_RULES_H
 
+#include "plugin/json_value.h"
 #include "sql/duckdb/duck.h"
 
 #define SQL_INPUT_TABLE "input"
 /* DuckDB numbers a table's rows under this name, unless a column has it. */
 #define SQL_ROW_NUMBER "rowid"
 
-/* Needs no table, and runs nothing of the query. */
-sl_status sql_check_transform_syntax(duck *db, const duck_query *query, sl_error *err);
+/* Needs no table, and runs nothing of the query. On success the caller owns `parsed`. */
+sl_status sql_check_transform_syntax(duck *db, const duck_query *query, json_object **parsed,
+                                     sl_error *err);
 /* Finds what macros hide. The query has started on this database before. */
 sl_status sql_check_transform_plan(duck *db, const duck_query *query, sl_error *err);
 

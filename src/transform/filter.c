@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "base/text.h"
 #include "batch/number.h"
 #include "batch/sieve.h"
 #include "sluice/log.h"
@@ -31,7 +32,14 @@ static const operation operations[] = {
     {"not like", APART, true},
 };
 
-typedef enum comparison { AS_TEXT, AS_INTEGER, AS_MILLIS, AS_DOUBLE, WITH_NULL } comparison;
+typedef enum comparison {
+    AS_TEXT,
+    AS_INTEGER,
+    AS_MILLIS,
+    AS_DOUBLE,
+    AS_DIGITS,
+    WITH_NULL
+} comparison;
 
 typedef struct filter_job {
     const sl_cast_rules *rules;
@@ -43,6 +51,7 @@ typedef struct filter_job {
     comparison comparison;
     sl_int128 integer;
     double real;
+    sl_number digits;
 } filter_job;
 
 typedef struct filter_task {
@@ -100,8 +109,19 @@ static size_t column_of(const void *configured, bool *as_text)
     return job->column;
 }
 
-static comparison comparison_for(const filter_job *job, sl_type type)
+static bool asks_for_order(const filter_job *job)
 {
+    return strchr("<>", job->operation->name[0]);
+}
+
+static comparison comparison_for(filter_job *job, const sl_field *field)
+{
+    const sl_type type = field->type;
+    if (!job->operation->by_regex && sl_field_has_trait(field, SL_TRAIT_NUMBER)) {
+        if (sl_number_scan(sl_trim(sl_bytes_of(job->value)), &job->digits))
+            return AS_DIGITS;
+        return asks_for_order(job) ? AS_DOUBLE : job->asks_for_null ? WITH_NULL : AS_TEXT;
+    }
     if (job->operation->by_regex || type <= SL_TYPE_BOOL || type >= SL_TYPE_LIST)
         return AS_TEXT;
     if (job->asks_for_null)
@@ -116,7 +136,7 @@ static sl_status bind_input(void *configured, const sl_field *input, const sl_fi
     SL_TRY(dx_check_column(job->column, input, err));
     const sl_field *field = &input->children[job->column];
     *output = job->row = input;
-    job->comparison = comparison_for(job, field->type);
+    job->comparison = comparison_for(job, field);
     if (job->comparison == AS_DOUBLE) {
         char *end = NULL;
         job->real = strtod(job->value, &end);
@@ -175,6 +195,60 @@ static double double_at(const sl_column *column, size_t row, sl_buffer *room)
     return strtod(sl_buffer_text(room), NULL);
 }
 
+/* Leaves the digits from the first that is not 0, and returns that one's power of ten. */
+static int64_t drop_leading_zeros(sl_number *number)
+{
+    int64_t power = number->exponent + (int64_t)number->digit_count;
+    sl_bytes *digits = &number->digits;
+    for (; digits->size > 0 && strchr("0.", *digits->data); digits->data++, digits->size--)
+        power -= *digits->data == '0';
+    return power;
+}
+
+static char take_digit(sl_cursor *digits)
+{
+    sl_take(digits, '.');
+    return (char)(digits->at < digits->end ? *digits->at++ : '0');
+}
+
+static unsigned order_of_numbers(sl_number a, sl_number b)
+{
+    const int64_t power_a = drop_leading_zeros(&a);
+    const int64_t power_b = drop_leading_zeros(&b);
+    const int sign_a = a.digits.size == 0 ? 0 : a.negative ? -1 : 1;
+    const int sign_b = b.digits.size == 0 ? 0 : b.negative ? -1 : 1;
+    if (sign_a != sign_b || sign_a == 0)
+        return ORDER(sign_a, sign_b);
+    int64_t difference = power_a - power_b;
+    sl_cursor left = sl_cursor_of(a.digits);
+    sl_cursor right = sl_cursor_of(b.digits);
+    while (difference == 0 && (left.at < left.end || right.at < right.end))
+        difference = take_digit(&left) - take_digit(&right);
+    return ORDER(sign_a * difference, 0);
+}
+
+static sl_status compare_digits(const filter_job *job, sl_bytes text, unsigned *order,
+                                sl_error *err)
+{
+    sl_number number;
+    *order = APART;
+    if (sl_number_scan(text, &number))
+        *order = order_of_numbers(number, job->digits);
+    else if (sl_is_word(text, "Infinity") || sl_is_word(text, "-Infinity"))
+        *order = *text.data == '-' ? LESS : GREATER;
+    else if (asks_for_order(job) && !sl_is_word(text, "NaN"))
+        return SL_FAIL(err, SL_DATA, "\"%s\" is not a number", sl_excerpt_of(text).text);
+    return SL_OK;
+}
+
+/* Blank text is a null number. */
+static bool is_null_at(const filter_job *job, const sl_column *column, size_t row)
+{
+    return sl_column_is_null(column, row) ||
+           (job->comparison != AS_TEXT && column->field->type == SL_TYPE_STRING &&
+            sl_trim(sl_column_bytes(column, row)).size == 0);
+}
+
 static sl_status compare_text(filter_task *task, const sl_column *column, size_t row,
                               unsigned *order, sl_error *err)
 {
@@ -195,13 +269,15 @@ static sl_status compare(filter_task *task, const sl_column *column, size_t row,
                          sl_error *err)
 {
     const filter_job *job = task->job;
-    if (sl_column_is_null(column, row)) {
+    if (is_null_at(job, column, row)) {
         *order = job->asks_for_null ? EQUAL : APART;
     } else if (job->comparison == WITH_NULL) {
         *order = APART;
     } else if (job->comparison == AS_DOUBLE) {
         const double value = double_at(column, row, &task->room);
         *order = ORDER(value, job->real);
+    } else if (job->comparison == AS_DIGITS) {
+        return compare_digits(job, sl_trim(sl_column_bytes(column, row)), order, err);
     } else if (job->comparison == AS_TEXT) {
         return compare_text(task, column, row, order, err);
     } else {

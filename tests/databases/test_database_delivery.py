@@ -265,3 +265,96 @@ def test_without_the_right_to_lock_one_channel_reads(jobs, mysql, account):
     reader = mysql.reader(table, **keys, sharedSnapshot=False)
     result = jobs.to_parquet(reader, ["int"], channel=3).ok()
     assert (result.rows, "WARN" in result.output) == (ROWS, False)
+
+
+@pytest.mark.parametrize(
+    ("keys", "expected"),
+    [
+        ({"preSql": ["/* why */ CREATE TABLE IF NOT EXISTS @table (id int)"]}, range(5)),
+        ({"preSql": ["INSERT INTO @table SELECT id FROM @table WHERE id < 0"]}, range(5)),
+        ({"preSql": ["DELETE FROM @table WHERE id >= 0"]}, range(5)),
+        ({"preSql": ["DELETE FROM @table WHERE 1=1", "INSERT INTO @table VALUES (5)"]}, range(6)),
+        ({"preSql": ["DELETE FROM @table WHERE id < 1"], "sourcePosition": "resume"}, range(1, 5)),
+        ({"writeMode": "overwrite", "sourcePosition": "resume"}, range(3, 5)),
+    ],
+)
+def test_pre_sql_repeats_no_message(jobs, database, kafka, keys, expected):
+    table, topic = database.create_table("id int"), kafka.create_topic()
+    for ids in (range(3), range(3, 5)):
+        kafka.produce(topic, [{"id": n} for n in ids])
+        jobs.copy(from_topic(kafka, topic), database.writer(table, **keys)).ok()
+    assert database.rows(table) == [(n,) for n in expected]
+
+
+def test_pre_sql_that_leaves_rows_needs_a_choice_or_a_window(jobs, database, kafka):
+    table, topic = database.create_table("id int", [(9,)]), kafka.create_topic()
+    kafka.produce(topic, [{"id": 1}])
+    reader, keys = from_topic(kafka, topic), {"preSql": ["DELETE FROM @table WHERE id < 9"]}
+    jobs.copy(reader, database.writer(table, **keys)).ok()
+    jobs.copy(reader, database.writer(table, **keys)).failed("sourcePosition")
+    jobs.copy(reader, database.writer(table, **keys, sourcePosition="reload")).ok()
+    window = from_topic(kafka, topic, beginOffset=None, beginDateTime="20200101000000")
+    for _ in range(2):
+        jobs.copy(window, database.writer(table, **keys)).ok()
+    assert database.rows(table) == [(1,), (9,)]
+
+
+def test_overwrite_does_not_resume_from_a_group(jobs, database, kafka):
+    table, topic = database.create_table("id int"), kafka.create_topic()
+    writer = database.writer(table, writeMode="overwrite")
+    kafka.produce(topic, [{"id": 0}])
+    jobs.copy(from_topic(kafka, topic, groupId=topic), writer).ok()
+    kafka.produce(topic, [{"id": 1}])
+    jobs.copy(from_topic(kafka, topic, groupId=topic), writer).failed("seekToBeginning")
+    jobs.copy(from_topic(kafka, topic, groupId=topic, beginOffset="seekToBeginning"), writer).ok()
+    assert database.rows(table) == ROWS[:2]
+
+
+@pytest.mark.parametrize("in_transaction", [False, True])
+def test_post_sql_goes_on_from_the_statement_that_failed(jobs, database, in_transaction):
+    table, final = database.create_table("id int"), database.create_table("id int")
+    gate = f"t_{uuid.uuid4().hex[:12]}"
+    statements = [f"INSERT INTO {final} SELECT * FROM @table", f"DELETE FROM {gate}"]
+    statements = ["BEGIN", *statements, "COMMIT"] if in_transaction else statements
+    plugins = jobs.file_of([(1,)]), database.writer(table, postSql=statements)
+    for _ in range(2):
+        jobs.copy(*plugins, run_id="a").failed(f"again from postSql[{int(not in_transaction)}]")
+    database.create_table("id int", name=gate)
+    jobs.copy(*plugins, run_id="a").ok()
+    assert database.rows(final) == [(1,)]
+
+
+@pytest.mark.parametrize("mode", ["update", "replace"])
+def test_mysql_needs_a_key_to_replace_rows(jobs, mysql, mode):
+    for columns in ("v int", "id int auto_increment primary key, v int"):
+        table, keys = mysql.create_table(columns), {"writeMode": mode, "column": ["v"]}
+        jobs.load([(1,)], mysql.writer(table, **keys)).failed("no primary or unique key")
+        jobs.load([(1,)], mysql.writer(table, **keys, preSql=["TRUNCATE @table"])).ok()
+        mysql.sql(f"ALTER TABLE {table} ADD UNIQUE (v)")
+        jobs.load([(1,)], mysql.writer(table, **keys)).ok()
+        assert mysql.rows(table, "v") == [(1,)]
+
+
+@pytest.mark.parametrize("run_id", [None, "a"])
+@pytest.mark.parametrize("mode", ["insert", "update"])
+def test_rows_that_a_trigger_leaves_out_are_counted(jobs, postgres, mode, run_id):
+    table = postgres.create_table(KEYED)
+    body = "BEGIN RETURN CASE WHEN NEW.id < 2 THEN NEW END; END"
+    postgres.sql(f"CREATE FUNCTION {table}_f() RETURNS trigger LANGUAGE plpgsql AS '{body}'")
+    postgres.sql(
+        f"CREATE TRIGGER t BEFORE INSERT ON {table} FOR EACH ROW EXECUTE FUNCTION {table}_f()"
+    )
+    rows = [(1, 1), (2, 2), (3, 3)] + [(1, 1)] * (mode == "update")
+    result = jobs.load(rows, postgres.writer(table, writeMode=mode), run_id=run_id).ok()
+    assert result.report["counters"] == {"skippedByTriggers": 2}
+    assert postgres.rows(table) == [(1, 1)]
+
+
+@pytest.mark.parametrize(
+    ("column", "expected"),
+    [("distinct v", [1]), ("sum(v)", [3]), ("row_number() OVER (ORDER BY id)", [1, 2, 3])],
+)
+def test_columns_that_need_all_rows_are_not_split(jobs, database, column, expected):
+    table = database.create_table(KEYED, [(1, 1), (200, 1), (400, 1)])
+    reader = database.reader(table, splitPk="id", column=[column])
+    assert jobs.to_parquet(reader, ["int"], channel=2).ok().rows == [(n,) for n in expected]

@@ -54,7 +54,7 @@ def test_an_exact_job_rounds_and_cuts_nothing(jobs, database):
 
 @pytest.mark.parametrize("mode", ["insert", "insert ignore", "replace", "update"])
 def test_no_write_mode_lets_mysql_alter_a_value(jobs, mysql, mode):
-    columns = "id int, s varchar(3) character set utf8mb3, e enum('a'), y year, j json, b bit(2)"
+    columns = "id int key, s varchar(3) charset utf8mb3, e enum('a'), y year, j json, b bit(2)"
     good = {"s": "abc", "e": "a", "y": 2024, "j": "[]", "b": 3}
     bad = [("s", "😀"), ("s", "abcd"), ("e", "b"), ("y", 24), ("j", "{"), ("b", 4), ("b", -1)]
     rows = [(n, *(good | dict([change])).values()) for n, change in enumerate(bad)]

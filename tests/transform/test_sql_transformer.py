@@ -182,3 +182,35 @@ def test_plugins_lists_transformers(sluice):
     names = [line.split()[0] for line in sluice.call("plugins").ok().stdout.splitlines()]
     assert {"sql", "dx_substr", "dx_pad", "dx_replace", "dx_filter", "dx_digest"} <= set(names)
     assert "FROM input" in sluice.call("plugins", "sql").ok().stdout
+
+
+@pytest.mark.parametrize(
+    ("steps", "expected"),
+    [
+        (sql("SELECT kg * 1000 FROM input"), ["1005.00", "4.00"]),
+        (sql("SELECT * FROM input WHERE kg > 0"), ["1.01", "0.00"]),
+        (sql("SELECT kg FROM input"), ["1.01", "0.00"]),
+        (
+            [{"name": "dx_filter", "parameter": {"columnIndex": 0, "paras": ["<=", "0"]}}],
+            ["1.01", "0.00"],
+        ),
+    ],
+)
+def test_a_number_is_rounded_only_after_the_transformers(transform, steps, expected):
+    transform.run(steps, [{"kg": "1.005"}, {"kg": 0.004}], ["kg"], {"kg": "decimal(10,2)"}).ok()
+    assert [str(row["kg"]) for row in transform.rows()] == expected
+
+
+@pytest.mark.parametrize(
+    ("result", "kind", "fitting", "finer"),
+    [
+        ("hour(v)", "date", "2024-01-02", "2024-01-02 23:00:00"),
+        ("v * 2", "decimal(10,2)", "1.5", "1.005"),
+        ("v", "decimal(10,2)", "1.5", "1.005"),
+    ],
+)
+def test_the_writers_type_alters_no_operand(transform, result, kind, fitting, finer):
+    records, writes = [{"v": fitting}, {"v": finer}], {"v": kind, "text": "string"}
+    outcome = transform.run(sql(f"SELECT v, {result} FROM input"), records, ["v"], writes).ok()
+    assert [row["text"] for row in transform.rows()] in (["0"], ["3.00"], ["1.50"])
+    assert "give the reader's column a `type`" in transform.dead_letters(outcome)[0]["reason"]

@@ -114,6 +114,7 @@ sl_status sl_kafka_read_ledger(const sl_kafka_request *request, const sl_kafka_t
 {
     SL_AUTO(sl_value_release) json_object *position = parse_last(history);
     *ledger = (sl_kafka_ledger){.replaces = history->replaces,
+                                .needs_all = history->needs_all,
                                 .replaces_by_key = history->replaces_by_key,
                                 .keeps_position = history->keeps_position};
     if (sl_value_get_int(position, "version") > FORMAT_VERSION)

@@ -77,6 +77,36 @@ static sl_status learn_members(sl_mysql_connection *self, const sl_db_target *ta
     return SL_OK;
 }
 
+/* A key that the server generates never meets an old row. A view's keys cannot be seen. */
+static sl_status check_key(sl_db_connection *connection, const sl_db_target *target, sl_error *err)
+{
+    if (target->is_cleared || (strncasecmp(target->write_mode, "update", strlen("update")) != 0 &&
+                               strncasecmp(target->write_mode, "replace", strlen("replace")) != 0))
+        return SL_OK;
+    bool fills_counter = false;
+    for (size_t i = 0; i < target->columns.count; i++)
+        fills_counter = fills_counter || target->described[i].auto_increment;
+    sl_arena *arena = &connection->arena;
+    const char *is_table = sl_arena_printf(arena, "table_schema = %s AND table_name = %s",
+                                           sl_mysql_quote(connection, target->facts.schema),
+                                           sl_mysql_quote(connection, target->facts.name));
+    const char *sql = sl_arena_printf(
+        arena,
+        "SELECT 1 FROM information_schema.tables WHERE %s AND table_type = 'BASE TABLE' AND NOT "
+        "EXISTS (SELECT 1 FROM information_schema.statistics WHERE %s AND non_unique = 0 AND (%d "
+        "OR COALESCE(column_name, '') NOT IN (SELECT column_name FROM information_schema.columns "
+        "WHERE %s AND extra LIKE '%%auto_increment%%'))) LIMIT 1",
+        is_table, is_table, fills_counter, is_table);
+    const char **keyless = NULL;
+    SL_TRY(sl_db_query_row(connection, sql, &keyless, err));
+    if (!keyless[0])
+        return SL_OK;
+    return SL_FAIL(err, SL_CONFIG,
+                   "it has no primary or unique key that the job fills, so writeMode %s would add "
+                   "each row again; give it one, or set \"writeMode\": \"insert\"",
+                   target->write_mode);
+}
+
 const char *sl_mysql_cascade_query(sl_db_connection *connection, const sl_db_table_facts *table)
 {
     return sl_arena_printf(
@@ -99,6 +129,7 @@ sl_status sl_mysql_open_target(sl_db_connection *connection, const sl_db_target 
     SL_TRY(set_up_session(self, err));
     SL_TRY(check_statement(self, target->columns.count, err));
     SL_TRY(learn_members(self, target, err));
+    SL_TRY(check_key(connection, target, err));
     /* Or the table would stay locked against changes to its definition. */
     return connection->in_transaction ? SL_OK : sl_mysql_execute(connection, "COMMIT", err);
 }

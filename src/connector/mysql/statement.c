@@ -88,6 +88,7 @@ static sl_db_column text_column(const MYSQL_FIELD *field)
     const bool has_length =
         field->type == MYSQL_TYPE_STRING || field->type == MYSQL_TYPE_VAR_STRING;
     return (sl_db_column){.kind = SL_DB_TEXT,
+                          .drops_spaces = field->type == MYSQL_TYPE_STRING,
                           .size = has_length ? (int)(field->length / UTF8_BYTES) : 0};
 }
 

@@ -80,27 +80,38 @@ static sl_status upsert_from_stage(sl_db_connection *connection, const sl_db_tar
         if (!identity[0] || strcmp(identity[0], target->described[i].name) != 0)
             sl_buffer_printf(&assignments, "%s%s = EXCLUDED.%s", assignments.size > 0 ? ", " : "",
                              target->columns.items[i], target->columns.items[i]);
+    sl_arena *arena = &connection->arena;
+    const char *newest = sl_arena_printf(
+        arena,
+        "(SELECT *, row_number() OVER (PARTITION BY %s ORDER BY sluice_row DESC) AS sluice_age "
+        "FROM " STAGE ") AS newest WHERE sluice_age = 1 OR NOT (ROW(%s) IS NOT NULL)",
+        key, key);
+    sl_pg_connection *self = (sl_pg_connection *)connection;
+    /* DO NOTHING leaves rows out as well. */
+    self->has_triggers = self->has_triggers && assignments.size > 0;
     *sql = sl_arena_printf(
-        &connection->arena,
-        "INSERT INTO %s (%s) OVERRIDING SYSTEM VALUE SELECT %s FROM (SELECT *, row_number() OVER "
-        "(PARTITION BY %s ORDER BY sluice_row DESC) AS sluice_age FROM " STAGE ") AS newest WHERE "
-        "sluice_age = 1 OR NOT (ROW(%s) IS NOT NULL) ON CONFLICT (%s) DO %s%s",
-        target->table, columns, columns, key, key, key,
+        arena,
+        "%sINSERT INTO %s (%s) OVERRIDING SYSTEM VALUE SELECT %s FROM %s ON CONFLICT (%s) DO %s%s",
+        self->has_triggers ? sl_arena_printf(arena, "SELECT count(*) FROM %s; ", newest) : "",
+        target->table, columns, columns, newest, key,
         assignments.size > 0 ? "UPDATE SET " : "NOTHING", sl_buffer_text(&assignments));
     return SL_OK;
 }
 
-/* COPY passes rules by, and refuses views and row security. */
-static sl_status needs_stage(sl_db_connection *connection, const char *table, bool *needs,
+/* COPY passes rules by, and refuses views and row security. A partition may have triggers of its
+ * own. */
+static sl_status study_table(sl_pg_connection *self, const char *table, bool *needs_stage,
                              sl_error *err)
 {
-    const char *sql = sl_arena_printf(
-        &connection->arena,
-        "SELECT relhasrules OR relrowsecurity FROM pg_class WHERE oid = %s::regclass",
-        sl_pg_quote(connection, table));
+    sl_db_connection *connection = &self->base;
+    const char *sql = sl_arena_printf(&connection->arena,
+                                      "SELECT relhasrules OR relrowsecurity, relhastriggers OR "
+                                      "relkind = 'p' FROM pg_class WHERE oid = %s::regclass",
+                                      sl_pg_quote(connection, table));
     const char **answer = NULL;
     SL_TRY(sl_db_query_row(connection, sql, &answer, err));
-    *needs = answer[0] && *answer[0] == 't';
+    *needs_stage = answer[0] && *answer[0] == 't';
+    self->has_triggers = answer[1] && *answer[1] == 't';
     return SL_OK;
 }
 
@@ -132,11 +143,10 @@ sl_status sl_pg_open_target(sl_db_connection *connection, const sl_db_target *ta
 {
     sl_pg_connection *self = (sl_pg_connection *)connection;
     const char *columns = sl_db_join(&connection->arena, target->columns);
-    bool is_staged = *target->write_mode;
+    bool is_staged = false;
     SL_TRY(check_insert(self, target, columns, err));
-    if (!is_staged)
-        SL_TRY(needs_stage(connection, target->table, &is_staged, err));
-    if (is_staged)
+    SL_TRY(study_table(self, target->table, &is_staged, err));
+    if (is_staged || *target->write_mode)
         SL_TRY(copy_through_stage(self, target, columns, err));
     else
         self->copy =
@@ -155,7 +165,10 @@ sl_status sl_pg_send(sl_db_connection *connection, sl_bytes rows, sl_error *err)
         if (PQresultStatus(result) != PGRES_COPY_IN)
             return sl_pg_fail(self, result, err);
         self->copying = true;
+        self->rows_due = 0;
     }
+    for (size_t i = 0; self->has_triggers && i < rows.size; i++)
+        self->rows_due += rows.data[i] == '\n';
     /* The server holds a whole message before it looks at the first row. */
     for (size_t at = 0; at < rows.size; at += SL_BATCH_BYTES)
         if (PQputCopyData(self->pg, rows.data + at, (int)SL_MIN(rows.size - at, SL_BATCH_BYTES)) !=
@@ -167,8 +180,9 @@ sl_status sl_pg_send(sl_db_connection *connection, sl_bytes rows, sl_error *err)
 sl_status sl_pg_commit(sl_db_connection *connection, sl_db_counts *counts, sl_error *err)
 {
     sl_pg_connection *self = (sl_pg_connection *)connection;
-    (void)counts;
     self->copying = false;
     PQputCopyEnd(self->pg, NULL);
-    return sl_pg_finish(self, err);
+    SL_TRY(sl_pg_finish(self, err));
+    counts->skipped = self->has_triggers ? SL_MAX(self->rows_due - self->rows_stored, 0) : 0;
+    return SL_OK;
 }

@@ -89,7 +89,9 @@ static sl_status fit_json(const fitter *self, const sl_db_column *target, int de
         if (sl_column_is_null(values, i))
             continue;
         const sl_bytes source = sl_column_bytes(sources, i);
-        const sl_bytes value = sl_column_bytes(values, i);
+        /* From a JSON column a string is a string; from a list of strings it is JSON text. */
+        const sl_bytes value =
+            kind == SL_DB_JSON && target->gets_json ? source : sl_column_bytes(values, i);
         items[place].text = kept(self, value.size > 0 ? value : sl_bytes_of(""));
         items[place].is_dimension = is_array && *source.data == '[' && kind != SL_DB_JSON;
         if (kind == SL_DB_BYTES && !items[place].is_dimension)

@@ -19,6 +19,9 @@ typedef struct sl_pg_connection {
     int next_row;
     const char *copy; /* The query that takes the rows. */
     bool connected, copying;
+    bool has_triggers; /* The target's may leave rows out. */
+    /* Rows that are to be stored; those that were, as the last COPY or INSERT has said. */
+    int64_t rows_due, rows_stored;
     /* By the session's lc_monetary; the point is NULL until a money column is met. */
     const char *money_point;
     int money_scale;

@@ -1,4 +1,5 @@
 #include <ctype.h>
+#include <stdlib.h>
 
 #include "base/text.h"
 #include "postgres_driver.h"
@@ -55,6 +56,16 @@ sl_status sl_pg_fail(sl_pg_connection *self, const PGresult *result, sl_error *e
     return SL_FAIL(err, status, "%s", sl_buffer_text(&text));
 }
 
+static void note_row_counts(sl_pg_connection *self, PGresult *result)
+{
+    const char *command = PQcmdStatus(result);
+    if (strncmp(command, "COPY", strlen("COPY")) == 0 ||
+        strncmp(command, "INSERT", strlen("INSERT")) == 0)
+        self->rows_stored = strtoll(PQcmdTuples(result), NULL, 10);
+    else if (PQntuples(result) == 1 && PQnfields(result) == 1)
+        self->rows_due = strtoll(PQgetvalue(result, 0, 0), NULL, 10);
+}
+
 sl_status sl_pg_finish(sl_pg_connection *self, sl_error *err)
 {
     sl_status status = SL_OK;
@@ -62,6 +73,8 @@ sl_status sl_pg_finish(sl_pg_connection *self, sl_error *err)
         const ExecStatusType kind = PQresultStatus(result);
         if (kind == PGRES_FATAL_ERROR && status == SL_OK)
             status = sl_pg_fail(self, result, err);
+        if (kind == PGRES_COMMAND_OK || kind == PGRES_TUPLES_OK)
+            note_row_counts(self, result);
         PQclear(result);
         if (kind == PGRES_COPY_IN || kind == PGRES_COPY_OUT)
             return PQstatus(self->pg) == CONNECTION_BAD

@@ -64,6 +64,11 @@ static bool is_set(const char *flag)
     return flag && strcmp(flag, "0") != 0;
 }
 
+static size_t owed_in(const char *const *row)
+{
+    return row[OWES_POST_SQL] ? strtoul(row[OWES_POST_SQL], NULL, 10) : 0;
+}
+
 static sl_status read_run_id(sl_db_connection *connection, const sl_db_run *run,
                              sl_db_history *history, sl_error *err)
 {
@@ -76,7 +81,7 @@ static sl_status read_run_id(sl_db_connection *connection, const sl_db_run *run,
                        "edited, its rows are there already",
                        run->run_id, run->table->name);
     history->committed_before = row[VERSION];
-    history->owes_post_sql = is_set(row[OWES_POST_SQL]);
+    history->owes_post_sql = owed_in(row);
     return SL_OK;
 }
 
@@ -97,7 +102,8 @@ sl_status sl_db_commits_read(sl_db_connection *connection, const sl_db_run *run,
     history->position = sl_arena_copy(arena, sl_bytes_of(row[POSITION]));
     history->sequence = strtoll(row[SEQUENCE], NULL, 10);
     history->has_rows = is_set(row[HAS_ROWS]);
-    history->owes_post_sql = history->owes_post_sql || is_set(row[OWES_POST_SQL]);
+    if (owed_in(row) > 0)
+        history->owes_post_sql = owed_in(row);
     return SL_OK;
 }
 
@@ -186,12 +192,13 @@ sl_status sl_db_commits_note_rows(sl_db_connection *connection, const sl_db_run 
 }
 
 sl_status sl_db_commits_note_post_sql(sl_db_connection *connection, const sl_db_run *run,
-                                      sl_error *err)
+                                      size_t owed, sl_error *err)
 {
+    const char *assignment = sl_arena_printf(&connection->arena, "owes_post_sql = %zu", owed);
     SL_TRY(sl_db_begin(connection, err));
     if (run->run_id)
-        SL_TRY(update_row(connection, run, run->run_id, "owes_post_sql = 0", err));
+        SL_TRY(update_row(connection, run, run->run_id, assignment, err));
     if (run->position)
-        SL_TRY(update_row(connection, run, NULL, "owes_post_sql = 0", err));
+        SL_TRY(update_row(connection, run, NULL, assignment, err));
     return sl_db_end(connection, err);
 }

@@ -14,7 +14,9 @@ typedef struct sl_db_run {
 
 typedef struct sl_db_history {
     bool committed_before; /* Under this run id. */
-    bool owes_post_sql;    /* That run, or the one that stored the position, died before it. */
+    /* If that run, or the one that stored the position, has not finished postSql: the statement
+     * that is next, counted from 1. */
+    size_t owes_post_sql;
     const char *position;
     int64_t sequence; /* Of the position; 0 if there has been none. */
     bool has_rows;    /* A run with a position has written some. */
@@ -31,8 +33,8 @@ sl_status sl_db_commits_claim(sl_db_connection *connection, const sl_db_run *run
 /* At that transaction's end. */
 sl_status sl_db_commits_note_rows(sl_db_connection *connection, const sl_db_run *run,
                                   sl_error *err);
-/* After it, and committed at once. */
+/* After it, and committed at once. `owed` is as `owes_post_sql`. */
 sl_status sl_db_commits_note_post_sql(sl_db_connection *connection, const sl_db_run *run,
-                                      sl_error *err);
+                                      size_t owed, sl_error *err);
 
 #endif

@@ -48,7 +48,8 @@ typedef struct sl_db_column {
     int size;  /* A decimal's digits, any other number's bits, or characters; or 0. */
     int scale; /* The digits that a number or a second keeps after the point. */
     bool size_is_in_bytes;
-    bool computed; /* By an expression, and not stored in a table. */
+    bool drops_spaces; /* At the end of a text. */
+    bool computed;     /* By an expression, and not stored in a table. */
     bool auto_increment;
     bool shows_six_digits; /* Of a float, which has more. */
     bool is_wider_as_text; /* It has values that its kind's type lacks. */
@@ -64,7 +65,7 @@ typedef struct sl_db_column {
     const char *detail; /* What those two need to know. */
 
     /* Of a target: what the source's type says about the text that arrives. */
-    bool gets_bit_strings, gets_integers, gets_times, gets_constant;
+    bool gets_bit_strings, gets_integers, gets_times, gets_constant, gets_json;
 } sl_db_column;
 
 /* The first member of each driver's own connection. */
@@ -98,12 +99,15 @@ typedef struct sl_db_target {
     sl_db_column *described; /* One for each of `columns`. */
     sl_db_table_facts facts;
     bool server_may_alter;
+    bool
+        is_cleared; /* preSql may remove the rows that would otherwise need a key to be replaced. */
 } sl_db_target;
 
 /* Of the rows of one `commit`. */
 typedef struct sl_db_counts {
     int64_t ignored; /* Rows that the write mode left out. */
     int64_t altered; /* Values that the server changed, since the job lets it. */
+    int64_t skipped; /* Rows that a trigger dropped, or stored elsewhere. */
 } sl_db_counts;
 
 /* How rows are written for `send`. */

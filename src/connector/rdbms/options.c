@@ -30,6 +30,8 @@ static const sl_option target_rows[] = {
      .help = "The table to fill. Of several, each takes one of the reader's splits, in order."},
 };
 
+const char *const sl_db_position_uses[] = {"resume", "reload", NULL};
+
 const sl_option_table sl_db_source_options = SL_OPTION_TABLE(sl_db_connection_options, source_rows);
 const sl_option_table sl_db_target_options = SL_OPTION_TABLE(sl_db_connection_options, target_rows);
 

@@ -24,10 +24,14 @@ typedef struct sl_db_options {
     sl_strings post_sql;
     int64_t batch_size, batch_byte_size;
     bool empty_as_null, remember_runs;
+    int source_position;
 } sl_db_options;
 
 enum { SL_DB_ZERO_DATES_UNSET = -1, SL_DB_ZERO_DATES_NULL, SL_DB_ZERO_DATES_DIRTY };
 
+enum { SL_DB_POSITION_UNSET = -1, SL_DB_POSITION_RESUME, SL_DB_POSITION_RELOAD };
+
+extern const char *const sl_db_position_uses[];
 extern const sl_option_table sl_db_source_options, sl_db_target_options;
 
 /* clang-format off */
@@ -75,6 +79,9 @@ extern const sl_option_table sl_db_source_options, sl_db_target_options;
     {.name = "rememberRuns", SL_BOOL(sl_db_options, remember_runs), .fallback = "true",            \
      .help = "Keep a run id and the source's position in the table sluice_commits, in one "        \
              "transaction with the rows. With false, a repeated run adds its rows again."},        \
+    {.name = "sourcePosition", SL_ENUM(sl_db_options, source_position, sl_db_position_uses),       \
+     .help = "Whether the reader goes on where the last run ended, or reads all of its range. "    \
+             "By default it resumes unless `preSql` or `overwrite` may remove rows."},             \
     {.name = "jobName", SL_STRING(sl_db_options, job_name), .fallback = "default",                 \
      .help = "Tells apart the run ids and positions of several jobs that fill one table."},        \
     {.name = "emptyAsNull", SL_BOOL(sl_db_options, empty_as_null), .fallback = "true",             \

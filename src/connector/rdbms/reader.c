@@ -211,8 +211,12 @@ static sl_status check_query(sl_db_read_job *job, sl_db_source *source,
     SL_TRY(status);
     if (connection->column_count == 0)
         return SL_OK;
-    if (job->offered)
-        return compare_columns(job, connection, query, source->tables.count > 0, err);
+    if (job->offered) {
+        SL_TRY(compare_columns(job, connection, query, source->tables.count > 0, err));
+        SL_AUTO(sl_arena_free) sl_arena arena = {0};
+        sl_db_widen(job->offered, sl_db_offer(&arena, connection));
+        return SL_OK;
+    }
     job->offered = sl_db_offer(job->context->arena, connection);
     job->first_query = query;
     return SL_OK;

@@ -23,7 +23,7 @@ typedef struct sl_db_read_job {
     sl_db_source *sources;
     size_t source_count;
     const char *where, *split_key, *encoding; /* "" if absent. */
-    const sl_field *offered;                  /* The columns of the first query that has any. */
+    sl_field *offered; /* Named as in the first query that has columns, and wide enough for all. */
     const char *first_query;
 } sl_db_read_job;
 

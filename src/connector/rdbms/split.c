@@ -6,6 +6,7 @@
 #include "plugin/json_value.h"
 #include "reader.h"
 #include "sluice/log.h"
+#include "words.h"
 
 typedef struct planner {
     const sl_db_read_job *job;
@@ -28,6 +29,25 @@ static void add_split(const planner *self, const char *range)
     sl_plan_add_split(self->plan, sl_value_json(split), 1);
 }
 
+/* Whether a result depends on other rows than its own. Only an aggregate makes a row of none. */
+static sl_status spans_rows(const sl_db_read_job *job, sl_db_connection *connection,
+                            const char *table, bool *spans, sl_error *err)
+{
+    sl_arena *arena = &connection->arena;
+    const char *list = sl_db_join(arena, sl_db_clean_list(arena, job->options->columns));
+    const char *rest = list;
+    const char *words = sl_db_next_statement(arena, &rest);
+    *spans = words && (sl_db_starts_with(words, "distinct|distinctrow") ||
+                       sl_db_mentions(words, ") over|nulls over|: ="));
+    if (*spans || !strchr(list, '('))
+        return SL_OK;
+    SL_TRY(sl_db_query(connection,
+                       sl_arena_printf(arena, "SELECT %s FROM %s WHERE 1 = 0", list, table), err));
+    for (bool found = true; found; *spans = *spans || found)
+        SL_TRY(sl_db_fetch(connection, &found, err));
+    return SL_OK;
+}
+
 /* Bounds of text would be compared by a collation, whose order only the server knows. */
 sl_status sl_db_check_split(const sl_db_read_job *job, sl_db_connection *connection,
                             const char *table, const char **obstacle, sl_error *err)
@@ -44,6 +64,10 @@ sl_status sl_db_check_split(const sl_db_read_job *job, sl_db_connection *connect
         SL_TRY(sl_db_inspect(connection, table, job->split_key, &facts, err));
         *obstacle = facts.transactional ? NULL : "is in a table without transactions";
     }
+    bool spans = false;
+    SL_TRY(spans_rows(job, connection, table, &spans, err));
+    if (spans)
+        *obstacle = "would divide the rows that an expression in column needs together";
     return SL_OK;
 }
 

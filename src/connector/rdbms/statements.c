@@ -1,6 +1,7 @@
 /* A writer's preSql and postSql. */
 #include "base/text.h"
 #include "sluice/log.h"
+#include "words.h"
 #include "writer.h"
 
 #define TABLE_MARK "@table"
@@ -31,24 +32,92 @@ sl_status sl_db_check_statements(sl_db_connection *connection, sl_strings statem
 }
 
 /* They get the server's own settings and, as in DataX, `session` only with several tables. */
-sl_status sl_db_run_statements(const sl_db_write_job *job, const sl_db_table *table,
-                               sl_strings statements, sl_error *err)
+static sl_db_url url_for_statements(const sl_db_write_job *job, const sl_db_table *table)
 {
-    sl_arena *arena = job->context->arena;
-    statements = sl_db_clean_list(arena, statements);
-    if (statements.count == 0)
-        return SL_OK;
     sl_db_url url = *table->url;
     if (job->table_count == 1)
         url.session.count = 0;
+    return url;
+}
+
+static sl_status run_statement(const sl_db_url *url, sl_db_connection **connection,
+                               const char *statement, const char *table, sl_error *err)
+{
+    if (!*connection)
+        SL_TRY(sl_db_connect(url, connection, err));
+    const char *sql = with_table(&(*connection)->arena, statement, table);
+    sl_log(SL_LOG_INFO, "%s: %s", url->label, sql);
+    return sl_db_execute(*connection, sql, err);
+}
+
+sl_status sl_db_run_pre_sql(const sl_db_write_job *job, const sl_db_table *table, sl_error *err)
+{
+    const sl_strings statements = sl_db_clean_list(job->context->arena, job->options->pre_sql);
+    const sl_db_url url = url_for_statements(job, table);
     SL_AUTO(sl_db_close) sl_db_connection *connection = NULL;
-    SL_TRY(sl_db_connect(&url, &connection, err));
-    for (size_t i = 0; i < statements.count; i++) {
-        const char *sql = with_table(arena, statements.items[i], table->name);
-        sl_log(SL_LOG_INFO, "%s: %s", url.label, sql);
-        SL_TRY(sl_db_execute(connection, sql, err));
-    }
+    for (size_t i = 0; i < statements.count; i++)
+        SL_TRY_IN(run_statement(&url, &connection, statements.items[i], table->name, err), err,
+                  "preSql");
     return SL_OK;
+}
+
+/* What ends with a session, so that another cannot go on from here. */
+typedef struct session_state {
+    bool in_transaction, has_objects;
+} session_state;
+
+/* Returns whether the text only changes settings, which a new session needs again. */
+static bool follow(sl_arena *arena, const char *sql, session_state *state)
+{
+    bool only_sets = true;
+    for (const char *words = NULL; (words = sl_db_next_statement(arena, &sql));) {
+        only_sets = only_sets && sl_db_starts_with(words, "set|use");
+        if (sl_db_starts_with(words, "begin|start transaction"))
+            state->in_transaction = true;
+        else if (sl_db_starts_with(words, "commit|end"))
+            state->in_transaction = false;
+        else if (sl_db_starts_with(words, "create temp|create temporary|prepare") ||
+                 (sl_db_starts_with(words, "set|select") &&
+                  sl_db_mentions(words, "autocommit|into")))
+            state->has_objects = true;
+    }
+    return only_sets;
+}
+
+static sl_status note_progress(sl_db_write_job *job, const sl_db_table *table, const sl_db_run *run,
+                               size_t owed, sl_error *err)
+{
+    if (!run)
+        return SL_OK;
+    /* A connection that has waited for a long statement may be gone. */
+    sl_db_close(&job->connection);
+    SL_TRY(sl_db_reach_table(job, table, err));
+    return sl_db_commits_note_post_sql(job->connection, run, owed, err);
+}
+
+sl_status sl_db_run_post_sql(sl_db_write_job *job, const sl_db_table *table, const sl_db_run *run,
+                             size_t done, sl_error *err)
+{
+    sl_arena *arena = job->context->arena;
+    const sl_strings statements = sl_db_clean_list(arena, job->options->post_sql);
+    const sl_db_url url = url_for_statements(job, table);
+    SL_AUTO(sl_db_close) sl_db_connection *connection = NULL;
+    session_state state = {0};
+    for (size_t i = 0; i < statements.count; i++) {
+        if (!follow(arena, statements.items[i], &state) && i < done)
+            continue;
+        SL_TRY_IN(run_statement(&url, &connection, statements.items[i], table->name, err), err,
+                  "the rows are in the table, but postSql failed%s",
+                  run ? sl_arena_printf(arena,
+                                        ", and the next run tries it again from postSql[%zu]", done)
+                      : "");
+        if (i < done || i + 1 == statements.count || state.in_transaction || state.has_objects)
+            continue;
+        done = i + 1;
+        SL_TRY(note_progress(job, table, run, done + 1, err));
+    }
+    sl_db_close(&connection);
+    return note_progress(job, table, run, 0, err);
 }
 
 static bool starts_with(const char *sql, const char *word)
@@ -62,15 +131,6 @@ bool sl_db_writer_creates_tables(const void *job)
     const sl_strings statements = ((const sl_db_write_job *)job)->options->pre_sql;
     for (size_t i = 0; i < statements.count; i++)
         if (starts_with(statements.items[i], "CREATE") || starts_with(statements.items[i], "CALL"))
-            return true;
-    return false;
-}
-
-bool sl_db_clears_rows(const sl_db_write_job *job)
-{
-    const sl_strings statements = sl_db_clean_list(job->context->arena, job->options->pre_sql);
-    for (size_t i = 0; i < statements.count; i++)
-        if (!starts_with(statements.items[i], "CREATE") && !starts_with(statements.items[i], "SET"))
             return true;
     return false;
 }

@@ -43,15 +43,32 @@ static bool takes_times_as_text(sl_db_kind kind, const sl_field *offered)
            (kind == SL_DB_TIME && offered->type == SL_TYPE_STRING && !offered->untyped);
 }
 
+/* JSON inside an array or a composite is to stay JSON, and not become a string. */
+static sl_field with_inner_json(sl_arena *arena, const sl_field *offered)
+{
+    sl_field field = *offered;
+    field.holds_json = field.holds_json || sl_field_has_trait(offered, SL_TRAIT_JSON);
+    field.children = sl_arena_alloc(arena, field.child_count, sizeof field);
+    for (size_t i = 0; i < field.child_count; i++)
+        field.children[i] = with_inner_json(arena, &offered->children[i]);
+    return field;
+}
+
 /* Numbers come as text, which holds any number of digits, and may be empty. */
-static sl_field wanted_field(sl_db_kind kind, const sl_field *offered, const sl_zone *server_zone)
+static sl_field wanted_field(sl_arena *arena, sl_db_kind kind, const sl_field *offered,
+                             const sl_db_url *url)
 {
     if (kind >= SL_DB_DATE && !takes_times_as_text(kind, offered))
-        return sl_db_time_field(kind, server_zone);
+        return sl_db_time_field(kind, url->server_zone);
     if (kind == SL_DB_JSON && sl_field_is_nested(offered))
-        return *offered;
-    return (sl_field){.type = kind == SL_DB_BYTES ? SL_TYPE_BINARY : SL_TYPE_STRING,
-                      .traits = kind >= SL_DB_DATE ? SL_TRAIT_WIDER_AS_TEXT : 0};
+        return with_inner_json(arena, offered);
+    sl_field field = {.type = kind == SL_DB_BYTES ? SL_TYPE_BINARY : SL_TYPE_STRING};
+    if (kind >= SL_DB_DATE)
+        field.traits = SL_TRAIT_WIDER_AS_TEXT |
+                       (url->driver->syntax->has_zero_dates ? 0 : SL_TRAIT_NO_ZERO_DATES);
+    else if (kind >= SL_DB_INTEGER)
+        field.traits = SL_TRAIT_NUMBER;
+    return field;
 }
 
 static const sl_field *offered_column(const sl_db_write_job *job, size_t index)
@@ -73,7 +90,7 @@ sl_status sl_db_writer_describe(void *job, const sl_field *offered, const sl_fie
     self->offered = offered;
     for (size_t i = 0; i < row->child_count; i++) {
         row->children[i] =
-            wanted_field(self->kinds[i], offered_column(self, i), self->tables[0].url->server_zone);
+            wanted_field(arena, self->kinds[i], offered_column(self, i), self->tables[0].url);
         row->children[i].name = self->stored->children[i].name;
         row->children[i].nullable = true;
     }
@@ -91,10 +108,19 @@ static bool takes_same_values(const sl_db_write_job *job, const sl_db_table *tab
     return kind == planned || (is_text && planned < SL_DB_DATE && planned != SL_DB_BYTES);
 }
 
+static void note_json(sl_db_column *column)
+{
+    column->gets_json = true;
+    for (size_t i = 0; i < column->child_count; i++)
+        note_json(&column->children[i]);
+}
+
 static void note_source(sl_db_column *column, const sl_field *offered)
 {
     column->gets_bit_strings = sl_field_has_trait(offered, SL_TRAIT_BIT_STRING);
     column->gets_integers = offered->type >= SL_TYPE_INT8 && offered->type <= SL_TYPE_UINT64;
+    if (sl_field_has_trait(offered, SL_TRAIT_JSON))
+        note_json(column);
     /* A list's or a struct's values arrive inside its text. */
     for (size_t i = 0; i < SL_MIN(column->child_count, offered->child_count); i++)
         note_source(&column->children[i], &offered->children[i]);
@@ -118,8 +144,13 @@ sl_status sl_db_open_table(const sl_db_write_job *job, const sl_db_table *table,
                            columns[i].name, table->name, job->tables[0].name);
         note_source(&columns[i], offered_column(job, i));
     }
-    const sl_db_target target = {table->name, job->columns, job->mode.text,
-                                 columns,     table->facts, job->context->server_may_alter};
+    const sl_db_target target = {table->name,
+                                 job->columns,
+                                 job->mode.text,
+                                 columns,
+                                 table->facts,
+                                 job->context->server_may_alter,
+                                 sl_db_clearing_of(job, table) != SL_DB_CLEARS_NOTHING};
     SL_TRY_IN(sl_db_open_target(connection, &target, err), err, "%s: table %s",
               connection->url->label, table->name);
     return SL_OK;

@@ -5,8 +5,8 @@
 
 #include "base/calendar.h"
 #include "base/text.h"
-#include "batch/cast_time.h"
 #include "batch/field.h"
+#include "batch/number.h"
 #include "batch/traits.h"
 #include "options.h"
 #include "sluice/json.h"
@@ -20,6 +20,8 @@ static sl_field type_of(const sl_db_column *column)
         return (sl_field){.type = SL_TYPE_STRING, .precision = column->size};
     case SL_DB_BIT_STRING:
         return (sl_field){.type = SL_TYPE_STRING, .traits = SL_TRAIT_BIT_STRING};
+    case SL_DB_JSON:
+        return (sl_field){.type = SL_TYPE_STRING, .traits = SL_TRAIT_JSON};
     case SL_DB_ARRAY:
         return (sl_field){.type = SL_TYPE_LIST};
     case SL_DB_RECORD:
@@ -42,7 +44,10 @@ static sl_field type_of(const sl_db_column *column)
     case SL_DB_DECIMAL:
         if (column->size > SL_MAX_DECIMAL_DIGITS || column->scale < 0 ||
             column->scale > column->size)
-            break;
+            return (sl_field){.type = SL_TYPE_STRING,
+                              .scale =
+                                  column->scale == SL_DB_ANY_SCALE ? -1 : SL_MAX(column->scale, 0),
+                              .traits = SL_TRAIT_NUMBER};
         return (sl_field){
             .type = SL_TYPE_DECIMAL, .precision = column->size, .scale = column->scale};
     case SL_DB_DATE:
@@ -75,7 +80,7 @@ static sl_field offer_column(sl_arena *arena, const sl_db_column *column)
     return field;
 }
 
-const sl_field *sl_db_offer(sl_arena *arena, const sl_db_connection *connection)
+sl_field *sl_db_offer(sl_arena *arena, const sl_db_connection *connection)
 {
     const sl_db_column whole = {"", SL_DB_RECORD, .children = connection->columns,
                                 .child_count = connection->column_count};
@@ -174,11 +179,18 @@ static sl_status append_moment(const sl_db_decoder *decoder, sl_instant time, sl
 {
     if (!wants_whole_text(column->field))
         return sl_append_instant(column, time, &decoder->rules, err);
-    sl_number_text room;
-    const sl_bytes text = sl_format_instant(time, decoder->rules.zone, &room);
-    sl_buffer_append(&column->values, text.data, text.size);
-    sl_append_offset_if_repeated(time.seconds, decoder->rules.zone, &column->values);
-    sl_column_push_offset(column, column->values.size);
+    sl_cast_rules rules = decoder->rules;
+    rules.datetime_text = NULL;
+    SL_TRY(sl_append_instant(column, time, &rules, err));
+    SL_AUTO(sl_buffer_free) sl_buffer offset = {0};
+    sl_append_offset_if_repeated(time.seconds, rules.zone, &offset);
+    if (offset.size == 0)
+        return SL_OK;
+    SL_AUTO(sl_buffer_free) sl_buffer text = {0};
+    sl_buffer_printf(&text, "%.*s%s", SL_BYTES_ARGS(sl_column_bytes(column, column->length - 1)),
+                     sl_buffer_text(&offset));
+    sl_column_truncate(column, column->length - 1);
+    sl_column_push_bytes(column, sl_buffer_bytes(&text));
     return SL_OK;
 }
 
@@ -242,6 +254,11 @@ static sl_status append_zero_date(sl_db_decoder *decoder, sl_bytes value,
     }
     if (policy == SL_DB_ZERO_DATES_DIRTY)
         return SL_FAIL(err, SL_DATA, "%.*s is a zero date", SL_BYTES_ARGS(value));
+    if (policy == SL_DB_ZERO_DATES_UNSET && sl_field_has_trait(column->field, SL_TRAIT_UNALTERED))
+        return SL_FAIL(err, SL_DATA,
+                       "%.*s is a zero date, with which a transformer cannot work; \"zeroDates\": "
+                       "\"null\" makes it NULL",
+                       SL_BYTES_ARGS(value));
     if (policy == SL_DB_ZERO_DATES_UNSET && (!is_all_zero || decoder->rules.exact))
         return SL_FAIL(err, SL_DATA,
                        "%.*s is a zero date, which only a string column keeps; \"zeroDates\": "

@@ -17,7 +17,9 @@ typedef struct sl_db_decoder {
 } sl_db_decoder;
 
 /* The types that hold the connection's columns, for a writer that names none. */
-const sl_field *sl_db_offer(sl_arena *arena, const sl_db_connection *connection);
+sl_field *sl_db_offer(sl_arena *arena, const sl_db_connection *connection);
+/* Makes an offered field one that holds the values of the other too; at worst, text. */
+void sl_db_widen(sl_field *field, const sl_field *other);
 
 sl_status sl_db_decode(sl_db_decoder *decoder, const sl_db_column *source, sl_bytes value,
                        sl_column *column, sl_error *err);

@@ -1,6 +1,7 @@
 #include "value_out.h"
 
 #include "base/text.h"
+#include "batch/cast_time.h"
 #include "sluice/render.h"
 
 void sl_db_encoder_free(sl_db_encoder *encoder)
@@ -85,6 +86,9 @@ static sl_status fit_length(sl_db_encoder *encoder, const sl_db_column *target, 
                             sl_error *err)
 {
     const size_t size = fitting_size(target, *text);
+    if (target->drops_spaces && encoder->rules->exact && text->size > 0 &&
+        text->data[text->size - 1] == ' ')
+        return sl_db_refuse(*text, "would lose its last spaces in a CHAR" SL_BUT_EXACT, err);
     if (size == text->size)
         return SL_OK;
     const char *point = target->gets_times ? memrchr(text->data, '.', size + 1) : NULL;

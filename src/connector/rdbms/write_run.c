@@ -19,29 +19,12 @@ static sl_db_run run_on(const sl_db_write_job *job, const sl_db_table *table)
                        context->source_digest, context->position,      has_post_sql(job)};
 }
 
-static sl_status run_post_sql(sl_db_write_job *job, const sl_db_table *table, const sl_db_run *run,
-                              sl_error *err)
-{
-    SL_TRY_IN(sl_db_run_statements(job, table, job->options->post_sql, err), err,
-              "the rows are in the table, but postSql failed%s",
-              run ? ", and the next run tries it again" : "");
-    if (!run)
-        return SL_OK;
-    SL_TRY(sl_db_reach_table(job, table, err));
-    return sl_db_commits_note_post_sql(job->connection, run, err);
-}
-
 /* Like a folder that was removed, a table that was emptied by hand starts afresh. One whose rows
  * postSql may have moved on does not. */
 static void forget_if_emptied(const sl_db_write_job *job, sl_db_table *table)
 {
-    if (!table->history.has_rows || has_post_sql(job))
-        return;
-    const char *sql =
-        sl_arena_printf(&job->connection->arena, "SELECT 1 FROM %s LIMIT 1", table->name);
-    const char **row = NULL;
-    sl_error unused; /* An account need not have the right to read. */
-    if (sl_db_query_row(job->connection, sql, &row, &unused) != SL_OK || row[0])
+    if (!table->history.has_rows || has_post_sql(job) ||
+        !sl_db_is_known_empty(job->connection, table))
         return;
     sl_log(SL_LOG_INFO, "%s has been emptied, so its source position no longer counts",
            table->name);
@@ -65,7 +48,7 @@ static sl_status finish_earlier_run(sl_db_write_job *job, const sl_db_table *tab
         return SL_OK;
     sl_db_run earlier = run_on(job, table);
     earlier.position = table->history.position;
-    return run_post_sql(job, table, &earlier, err);
+    return sl_db_run_post_sql(job, table, &earlier, table->history.owes_post_sql - 1, err);
 }
 
 sl_status sl_db_writer_prepare(void *job, sl_history *history, sl_error *err)
@@ -73,7 +56,13 @@ sl_status sl_db_writer_prepare(void *job, sl_history *history, sl_error *err)
     sl_db_write_job *self = job;
     const char *run_id = self->context->run_id;
     history->replaces_by_key = self->mode.by_key;
-    history->replaces = self->overwrites || sl_db_clears_rows(self);
+    const sl_db_clearing clearing = sl_db_clearing_of(self, self->tables);
+    const int use = self->options->source_position;
+    const bool resumes = use == SL_DB_POSITION_RESUME ||
+                         (use == SL_DB_POSITION_UNSET && clearing == SL_DB_CLEARS_NOTHING);
+    history->replaces = !resumes || clearing == SL_DB_CLEARS_ALL;
+    history->needs_all =
+        use == SL_DB_POSITION_RELOAD || (!resumes && self->overwrites && !has_post_sql(self));
     if (!self->options->remember_runs || (self->table_count > 1 && !run_id))
         return SL_OK;
     history->committed_before = true;
@@ -84,8 +73,7 @@ sl_status sl_db_writer_prepare(void *job, sl_history *history, sl_error *err)
         SL_TRY(finish_earlier_run(self, table, err));
         history->committed_before = history->committed_before && table->history.committed_before;
     }
-    /* A table that each run clears needs the whole source again. */
-    history->keeps_position = self->table_count == 1 && !history->replaces;
+    history->keeps_position = self->table_count == 1 && resumes;
     history->last_position = history->keeps_position ? self->tables[0].history.position : NULL;
     return SL_OK;
 }
@@ -158,8 +146,8 @@ sl_status sl_db_writer_start(void *job, size_t split_count, sl_error *err)
     self->started = true;
     for (sl_db_table *table = self->tables; table < self->tables + self->table_count; table++)
         if (!table->history.committed_before)
-            SL_TRY_IN(sl_db_run_statements(self, table, self->options->pre_sql, err), err,
-                      "preSql");
+            SL_TRY(sl_db_run_pre_sql(self, table, err));
+    SL_TRY(sl_db_check_cleared(self, self->tables, err));
     return is_shared ? sl_db_enter_table(self, self->tables, &self->shared, err) : SL_OK;
 }
 
@@ -185,7 +173,7 @@ sl_status sl_db_writer_commit(void *job, sl_strings receipts, const char *positi
     for (sl_db_table *table = self->tables; table < self->tables + self->table_count; table++) {
         const sl_db_run run = run_on(self, table);
         if (run.has_post_sql && !table->history.committed_before)
-            SL_TRY(run_post_sql(self, table, self->is_recorded ? &run : NULL, err));
+            SL_TRY(sl_db_run_post_sql(self, table, self->is_recorded ? &run : NULL, 0, err));
     }
     return SL_OK;
 }

@@ -104,6 +104,7 @@ static sl_status send_to_end(const write_task *self, size_t from, size_t to, sl_
     SL_TRY(sl_db_commit(self->connection, &counts, err));
     sl_collect_count(self->collector, "ignoredDuplicates", counts.ignored);
     sl_collect_count(self->collector, "alteredValues", counts.altered);
+    sl_collect_count(self->collector, "skippedByTriggers", counts.skipped);
     return SL_OK;
 }
 

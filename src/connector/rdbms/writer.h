@@ -94,10 +94,23 @@ sl_status sl_db_open_table(const sl_db_write_job *job, const sl_db_table *table,
 /* statements.c, for preSql and postSql. */
 sl_status sl_db_check_statements(sl_db_connection *connection, sl_strings statements,
                                  const char *table, sl_error *err);
-sl_status sl_db_run_statements(const sl_db_write_job *job, const sl_db_table *table,
-                               sl_strings statements, sl_error *err);
-/* Whether preSql may remove the rows of earlier runs. */
-bool sl_db_clears_rows(const sl_db_write_job *job);
+sl_status sl_db_run_pre_sql(const sl_db_write_job *job, const sl_db_table *table, sl_error *err);
+/* Goes on after the first `done` statements, and notes its progress in the record of `run`, unless
+ * that is NULL. */
+sl_status sl_db_run_post_sql(sl_db_write_job *job, const sl_db_table *table, const sl_db_run *run,
+                             size_t done, sl_error *err);
+
+/* clearing.c */
+typedef enum sl_db_clearing {
+    SL_DB_CLEARS_NOTHING,
+    SL_DB_MAY_CLEAR,
+    SL_DB_CLEARS_ALL
+} sl_db_clearing;
+/* What preSql and writeMode do to the rows of earlier runs. */
+sl_db_clearing sl_db_clearing_of(const sl_db_write_job *job, const sl_db_table *table);
+/* After preSql: fails if the run would repeat rows that it may have left. */
+sl_status sl_db_check_cleared(const sl_db_write_job *job, const sl_db_table *table, sl_error *err);
+bool sl_db_is_known_empty(sl_db_connection *connection, const sl_db_table *table);
 
 /* write_run.c. For an atomic job: connects, begins the table's transaction, and records the run. */
 sl_status sl_db_claim_table(const sl_db_write_job *job, const sl_db_table *table,
