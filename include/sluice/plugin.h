@@ -36,14 +36,35 @@ typedef struct sl_job_context {
     sl_stage stage;
     const char *job_name; /* The job file's, without its folder and ending. */
     /* A SHA-256 of the reader and the transformers, to be stored with the run id: another job under
-     * that id is no repeat. NULL if the id alone names the job. */
+     * that id is no repeat. NULL if the id alone names the job. Compare with sl_digests_conflict.
+     */
     const char *source_digest;
     bool server_may_alter;      /* The job lets a server cut or change a value that does not fit. */
     bool source_may_be_missing; /* From `connect` on: see the writer's `creates_tables`. */
     const char *position;       /* From the writer's `start` on: the plan's, or NULL. */
     const char *written_folder; /* From `connect` on: the URL of the writer's folder, or NULL. */
     bool has_transformers;      /* From `connect` on. */
+    /* A SHA-256 of what the job makes of a message, the same for each of its runs. */
+    const char *mapping_digest;
 } sl_job_context;
+
+/* A flow's step has a digest of the same length: one of its flow, a slash, and one of its source.
+ */
+static inline bool sl_digest_is_of_step(const char *digest)
+{
+    return digest && strchr(digest, '/');
+}
+
+/* Whether runs with these digests, which may be NULL, are of two jobs. A step stays the same one if
+ * it is edited, or if its flow is moved. */
+static inline bool sl_digests_conflict(const char *a, const char *b)
+{
+    if (!a || !b || sl_digest_is_of_step(a) != sl_digest_is_of_step(b))
+        return false;
+    if (!sl_digest_is_of_step(a))
+        return strcmp(a, b) != 0;
+    return strncmp(a, b, strcspn(a, "/")) != 0 && strcmp(strchr(a, '/'), strchr(b, '/')) != 0;
+}
 
 /* Takes a task's dirty records and counters. For that task's thread only. */
 typedef struct sl_collector sl_collector;
@@ -83,7 +104,8 @@ void sl_plan_add_split(sl_plan *plan, const char *split, int64_t work);
 /* What this run reads of the source, for the report and the commit record. */
 void sl_plan_set_position(sl_plan *plan, const char *position);
 const sl_history *sl_plan_history(const sl_plan *plan);
-/* Says that the target has all that this run asks for: it ends without a commit. */
+/* Says that the target has all that this run asks for: it ends without a commit. A position then
+ * goes only to the writer's `repeated`. */
 void sl_plan_set_committed_before(sl_plan *plan);
 /* For changes, of which one that is left out leaves a wrong row: errorLimit then allows none. */
 void sl_plan_forbid_dirty_records(sl_plan *plan);
@@ -194,6 +216,9 @@ typedef struct sl_writer {
      * fewer columns. A writer that fills the last ones itself sets a schema without them. */
     sl_status (*take_fewer)(void *job, const sl_field *offered, const sl_field **schema,
                             sl_error *err);
+    /* Optional, before `abort`: the reader has found that the target had this run's rows before.
+     * `position` says which those are, or is NULL. */
+    sl_status (*repeated)(void *job, const char *position, sl_error *err);
 } sl_writer;
 
 /* Takes the rows on which a transformer fails. For one call of `transform`. */

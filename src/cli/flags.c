@@ -16,6 +16,8 @@ const sl_flag sl_flags[] = {
      AT(request.run_id)},
     {'s', "step-id", "ID", "The same for a step of a flow, which is a repeat even if it was edited",
      AT(request.run_id)},
+    {'Z', "flow-state", "FOLDER", "With --step-id: the flow's state, which tells it from others",
+     AT(request.flow_state)},
     {'R', "rerun", NULL, "Do the run of that id again, and replace its rows", AT(rerun)},
     {'b', "rerun-before", "ID", "With --rerun: the runs whose ids sort before ID are redone too",
      AT(rerun_before)},
@@ -69,13 +71,13 @@ const sl_flag *sl_flag_of(int letter)
 #define JOB_AND_FOLDER "a job file and the plan's folder"
 
 const sl_command sl_commands[] = {
-    {"run", "JOB", "DpVzrdisRbwnlh", 1, 1, "exactly one job file", "Run a job", sl_command_run},
+    {"run", "JOB", "DpVzrdisZRbwnlh", 1, 1, "exactly one job file", "Run a job", sl_command_run},
     {"check", "FILE...", "DpVzcFCGisRblh", 1, SIZE_MAX, "one job file or more",
      "Validate jobs, .sql and .flow.json, and write nothing", sl_command_check},
     {"init", "SOURCE TARGET", "NtuWnlh", 2, 2,
      "a file, kafka://HOST:PORT/TOPIC or a JDBC URL, and then the table's folder or URL",
      "Write a job and a CREATE TABLE for a topic, file or table", sl_command_init},
-    {"sql", "", "efFCGDpVzrisRblh", 0, 0, "a script only after -f, and SQL only after -e",
+    {"sql", "", "efFCGDpVzrisZRblh", 0, 0, "a script only after -f, and SQL only after -e",
      "Define, fill and query tables", sl_command_sql},
     {"flow run", "FLOW", "ULDpVlh", 1, 1, ONE_FLOW,
      "Run a flow's steps for each window, as it falls due", sl_command_flow_run},

@@ -17,6 +17,7 @@ sl_status sl_sql_open(const sl_arguments *arguments, bool trial, sl_sql_call *ca
     request.time_zone = arguments->request.time_zone;
     request.run_id = arguments->request.run_id;
     request.trusts_run_id = arguments->request.trusts_run_id;
+    request.flow_state = arguments->request.flow_state;
     const void *module = NULL;
     SL_TRY(sl_load_module("sql", "sl_sql_entry", &module, err));
     call->module = module;

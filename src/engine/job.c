@@ -5,6 +5,7 @@
 #include "engine/collector.h"
 #include "engine/core_file.h"
 #include "engine/job_columns.h"
+#include "engine/job_digests.h"
 #include "engine/job_file.h"
 #include "engine/misfits.h"
 #include "engine/registry.h"
@@ -180,16 +181,6 @@ static sl_status load_writer(loader *self, json_object *side, sl_error *err)
     return job->problems.size == 0 ? sl_job_configure_writer(job, options, err) : SL_OK;
 }
 
-static const char *digest_source(sl_arena *arena, json_object *content)
-{
-    SL_AUTO(sl_value_release) json_object *source = json_object_new_array();
-    json_object_array_add(source, json_object_get(json_object_object_get(content, "reader")));
-    json_object *steps = json_object_object_get(content, "transformer");
-    if (steps)
-        json_object_array_add(source, json_object_get(steps));
-    return sl_job_digest(arena, source);
-}
-
 static void load_parts(loader *self, const char *path, const sl_job_request *request, sl_error *err)
 {
     SL_AUTO(sl_value_release) json_object *root = NULL;
@@ -200,8 +191,8 @@ static void load_parts(loader *self, const char *path, const sl_job_request *req
         !passes(self, find_content(&self->parser, root, &content, err), err))
         return;
     self->has_context = passes(self, load_settings(self, root, request, err), err);
-    if (request->run_id && !request->trusts_run_id)
-        self->job->context.source_digest = digest_source(&self->job->arena, content);
+    self->job->context.source_digest = sl_source_digest(&self->job->arena, content, request);
+    self->job->context.mapping_digest = sl_mapping_digest(&self->job->arena, content);
     passes(self, load_reader(self, json_object_object_get(content, "reader"), err), err);
     load_chain(self, json_object_object_get(content, "transformer"), err);
     passes(self, load_writer(self, json_object_object_get(content, "writer"), err), err);

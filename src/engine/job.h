@@ -12,9 +12,10 @@ typedef struct sl_job_request {
     const sl_variables *variables;
     const char *run_id, *time_zone, *dead_letter_folder;
     sl_stage stage;
-    int channels;       /* In place of the job's, unless it is 0. */
-    const char *text;   /* In place of the file's. */
-    bool trusts_run_id; /* The id names the job too, so an edited job under it is a repeat. */
+    int channels;           /* In place of the job's, unless it is 0. */
+    const char *text;       /* In place of the file's. */
+    bool trusts_run_id;     /* The id names the job too, so an edited job under it is a repeat. */
+    const char *flow_state; /* The folder of the flow whose step this is. */
 } sl_job_request;
 
 /* Starts as {0}, and does not move once it is loaded. */

@@ -73,6 +73,18 @@ void sl_run_free(sl_run *run)
     sl_buffer_free(&run->receipts);
 }
 
+static sl_status end_as_repeat(sl_run *run, sl_error *err)
+{
+    sl_job *job = run->job;
+    const char *position = run->plan.position;
+    job->context.position = run->plan.position = NULL;
+    if (job->writer->repeated)
+        SL_TRY_IN(job->writer->repeated(job->writer_job, position, err), err, "%s",
+                  job->writer->info.name);
+    sl_run_abort(run);
+    return SL_OK;
+}
+
 static sl_status prepare_and_split(sl_run *run, sl_error *err)
 {
     const sl_job *job = run->job;
@@ -88,8 +100,8 @@ static sl_status prepare_and_split(sl_run *run, sl_error *err)
     run->job->context.position = run->plan.position;
     run->tally.forbids_dirty = run->plan.forbids_dirty;
     if (run->plan.history.committed_before)
-        sl_run_abort(run);
-    else if (job->writer->start)
+        return end_as_repeat(run, err);
+    if (job->writer->start)
         SL_TRY_IN(job->writer->start(job->writer_job, sl_strings_in(&run->plan.splits).count, err),
                   err, "%s", job->writer->info.name);
     return SL_OK;

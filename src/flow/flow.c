@@ -135,7 +135,9 @@ static sl_status add_step(sl_flow *flow, const flow_step_options *options, int64
                           sl_error *err)
 {
     flow_step *step = &flow->steps[flow->step_count];
-    *step = (flow_step){.variables = options->variables, .timeout_millis = timeout_millis};
+    *step = (flow_step){.variables = options->variables,
+                        .timeout_millis = timeout_millis,
+                        .keeps_last_window = options->keeps_last_window};
     SL_TRY(choose_kind(flow, options, step, err));
     SL_TRY(name_step(flow, options->name, step, err));
     SL_TRY(check_variables(step->variables, err));

@@ -17,6 +17,7 @@ typedef struct flow_step {
     sl_properties variables;
     const flow_schedule *schedule; /* NULL if it runs in every window. */
     int64_t timeout_millis;        /* 0 for none. */
+    bool keeps_last_window;
 } flow_step;
 
 /* Starts as {0}. */

@@ -7,6 +7,7 @@
 typedef struct flow_step_options {
     const char *job, *sql, *compact, *name, *every, *timeout, *partition;
     int64_t target_file_size;
+    bool keeps_last_window;
     sl_properties variables;
 } flow_step_options;
 

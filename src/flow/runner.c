@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "flow/alert.h"
+#include "flow/labels.h"
 #include "flow/lock.h"
 #include "flow/state.h"
 #include "flow/step.h"
@@ -35,9 +36,18 @@ static sl_status merge_due(const sl_flow *flow, const flow_state *state, flow_sp
                        "lost one, which alone knew how windows were merged; going on could repeat "
                        "rows. Restore it from a copy, or see \"A lost state\" in docs/flows.md",
                        flow->state_folder);
+    SL_AUTO(sl_buffer_free) sl_buffer labels = {0};
+    const flow_span first = *window;
+    sl_error reported_by_the_step;
+    if (flow->merge == 1 || flow_find_labels(flow, &labels, &reported_by_the_step) != SL_OK)
+        return SL_OK;
     for (int64_t count = 1; count < flow->merge && state->done.count > 0; count++) {
         const int64_t end = SL_MIN(flow_next_boundary(&flow->schedule, window->end), gap.end);
-        if (end > latest_end || end == window->end)
+        bool agree = false;
+        if (end > latest_end || end == window->end ||
+            flow_labels_agree(flow, sl_buffer_text(&labels), first, (flow_span){window->end, end},
+                              &agree, &reported_by_the_step) != SL_OK ||
+            !agree)
             break;
         window->end = end;
     }

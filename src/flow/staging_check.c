@@ -1,36 +1,10 @@
 #include "flow/staging_check.h"
 
-#include <strings.h>
-
+#include "flow/job_parts.h"
 #include "flow/step.h"
 
 /* Schedules repeat, so a few hundred windows show how two of them meet. */
 enum { SAMPLED_WINDOWS = 400 };
-
-static json_object *side_of(json_object *job, const char *name)
-{
-    json_object *content = json_object_object_get(json_object_object_get(job, "job"), "content");
-    if (json_object_is_type(content, json_type_array))
-        content = json_object_array_get_idx(content, 0);
-    return json_object_object_get(json_object_object_get(content, name), "parameter");
-}
-
-static bool says(json_object *parameter, const char *key, const char *word)
-{
-    const char *text = sl_value_get_text(parameter, key);
-    return text && strcasecmp(text, word) == 0;
-}
-
-static bool replaces(json_object *writer)
-{
-    return says(writer, "writeMode", "truncate") || says(writer, "writeMode", "overwrite") ||
-           says(writer, "overwrite", "true");
-}
-
-static const flow_schedule *schedule_of(const sl_flow *flow, const flow_step *step)
-{
-    return step->schedule ? step->schedule : &flow->schedule;
-}
 
 /* Whether a step after the job has its turn in the window that ends then. */
 static bool is_followed(const sl_flow *flow, const flow_step *job, int64_t end)
@@ -50,14 +24,15 @@ static bool is_followed(const sl_flow *flow, const flow_step *job, int64_t end)
 static sl_status loses_window(const sl_flow *flow, const flow_step *step, flow_span window,
                               bool *loses, sl_error *err)
 {
-    const flow_span next = {window.end, flow_next_boundary(schedule_of(flow, step), window.end)};
+    const flow_span next = {window.end,
+                            flow_next_boundary(flow_step_schedule(flow, step), window.end)};
     SL_AUTO(sl_value_release) json_object *first = NULL;
     SL_AUTO(sl_value_release) json_object *second = NULL;
     SL_TRY(flow_step_read_job(flow, step, window, &first, err));
     SL_TRY(flow_step_read_job(flow, step, next, &second, err));
-    *loses = replaces(side_of(first, "writer")) &&
-             json_object_equal(side_of(first, "writer"), side_of(second, "writer")) &&
-             !json_object_equal(side_of(first, "reader"), side_of(second, "reader"));
+    *loses = flow_job_replaces(first) &&
+             json_object_equal(flow_job_side(first, "writer"), flow_job_side(second, "writer")) &&
+             !json_object_equal(flow_job_side(first, "reader"), flow_job_side(second, "reader"));
     return SL_OK;
 }
 
@@ -66,7 +41,8 @@ static sl_status check_job(const sl_flow *flow, const flow_step *job, const flow
 {
     flow_span window = {.end = flow->schedule.start};
     for (int i = 0; i < SAMPLED_WINDOWS; i++) {
-        window = (flow_span){window.end, flow_next_boundary(schedule_of(flow, job), window.end)};
+        window =
+            (flow_span){window.end, flow_next_boundary(flow_step_schedule(flow, job), window.end)};
         bool loses = false;
         if (!is_followed(flow, job, window.end))
             SL_TRY(loses_window(flow, job, window, &loses, err));

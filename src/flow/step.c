@@ -7,8 +7,10 @@
 #include "engine/job_file.h"
 #include "engine/job_syntax.h"
 #include "flow/child.h"
+#include "flow/partition_check.h"
 #include "flow/staging_check.h"
 #include "flow/window_variables.h"
+#include "flow/zone_check.h"
 #include "table/record.h"
 
 enum { MAX_WORDS = FLOW_MAX_STEPS + 20 };
@@ -39,11 +41,10 @@ static void add_option(step_call *call, const char *option, const char *value)
         add_word(call, sl_arena_printf(&call->arena, "--%s=%s", option, value));
 }
 
-static sl_status define_variables(const sl_flow *flow, const flow_step *step, flow_span window,
-                                  step_call *call, sl_error *err)
+/* Gives the call its variables. `texts` gets all in which the window may be referred to. */
+static void gather(const sl_flow *flow, const flow_step *step, step_call *call, sl_buffer *texts)
 {
-    SL_AUTO(sl_buffer_free) sl_buffer texts = {0};
-    sl_buffer_printf(&texts, "%s\n%s\n%s\n", sl_buffer_text(&call->files), step->subject,
+    sl_buffer_printf(texts, "%s\n%s\n%s\n", sl_buffer_text(&call->files), step->subject,
                      step->partition ? step->partition : "");
     const sl_properties lists[] = {flow->variables, sl_variables_list(flow->given),
                                    step->variables};
@@ -51,8 +52,15 @@ static sl_status define_variables(const sl_flow *flow, const flow_step *step, fl
         sl_buffer_append(&call->variables.definitions, list->items,
                          list->count * sizeof *list->items);
         for (size_t i = 0; i < list->count; i++)
-            sl_buffer_printf(&texts, "%s\n", list->items[i].value);
+            sl_buffer_printf(texts, "%s\n", list->items[i].value);
     }
+}
+
+static sl_status define_variables(const sl_flow *flow, const flow_step *step, flow_span window,
+                                  step_call *call, sl_error *err)
+{
+    SL_AUTO(sl_buffer_free) sl_buffer texts = {0};
+    gather(flow, step, call, &texts);
     return flow_define_window(&call->variables, sl_buffer_text(&texts), window, flow->schedule.zone,
                               err);
 }
@@ -229,6 +237,8 @@ sl_status flow_check_steps(const sl_flow *flow, bool connect, sl_error *err)
         SL_TRY_IN(check_step(flow, &flow->steps[i], !together, connect, err), err, "%s: steps[%zu]",
                   flow->path, i);
     SL_TRY_IN(flow_check_staging(flow, err), err, "%s", flow->path);
+    SL_TRY_IN(flow_check_partitions(flow, err), err, "%s", flow->path);
+    SL_TRY_IN(flow_check_zones(flow, err), err, "%s", flow->path);
     return together ? check_together(flow, &all, connect, err) : SL_OK;
 }
 
@@ -239,6 +249,34 @@ sl_status flow_step_read_job(const sl_flow *flow, const flow_step *step, flow_sp
     SL_TRY(read_file(&call, step->subject, err));
     SL_TRY(define_variables(flow, step, window, &call, err));
     return sl_job_file_read(step->subject, &call.variables, job, err);
+}
+
+sl_status flow_step_read_script(const sl_flow *flow, const flow_step *step, flow_span window,
+                                sl_buffer *script, sl_error *err)
+{
+    SL_AUTO(call_free) step_call call = {0};
+    SL_TRY(read_file(&call, step->subject, err));
+    SL_TRY(define_variables(flow, step, window, &call, err));
+    for (const char *at = sl_buffer_text(&call.files); *at;) {
+        const char *next = at;
+        sl_error unknown;
+        if (strncmp(at, "--", 2) == 0)
+            at += strcspn(at, "\n");
+        else if (sl_variables_expand_next(&call.variables, &next, script, &unknown) == SL_OK)
+            at = next;
+        else
+            sl_buffer_append(script, at++, 1);
+    }
+    return SL_OK;
+}
+
+sl_status flow_step_read_texts(const sl_flow *flow, const flow_step *step, sl_buffer *texts,
+                               sl_error *err)
+{
+    SL_AUTO(call_free) step_call call = {0};
+    SL_TRY(read_file(&call, step->subject, err));
+    gather(flow, step, &call, texts);
+    return SL_OK;
 }
 
 /* The ids of one flow sort by time. This is just before those of the windows that begin then. */
@@ -253,8 +291,10 @@ static void add_run_id(step_call *call, const sl_flow *flow, const flow_task *ta
                sl_arena_printf(&call->arena, "%s/%s-%s/%s", flow->name,
                                flow_show_utc_stamp(task->window.begin).text,
                                flow_show_utc_stamp(task->window.end).text, task->step->name));
-    if (!task->is_rerun)
+    if (!task->is_rerun) {
+        add_option(call, "flow-state", flow->state_folder);
         return;
+    }
     add_word(call, "--rerun");
     add_option(call, "rerun-before", id_bound(call, flow, task->rerun_end));
 }

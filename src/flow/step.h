@@ -30,5 +30,17 @@ sl_status flow_step_separate(const sl_flow *flow, const flow_step *step, flow_sp
 /* The JSON of a job step for that window, to be released. */
 sl_status flow_step_read_job(const sl_flow *flow, const flow_step *step, flow_span window,
                              json_object **job, sl_error *err);
+/* Appends the text of an sql step for that window, without its line comments. The variables that
+ * only the script sets stay as they are written. */
+sl_status flow_step_read_script(const sl_flow *flow, const flow_step *step, flow_span window,
+                                sl_buffer *script, sl_error *err);
+/* Appends the file of a job or sql step, and the values of its variables, as they are written. */
+sl_status flow_step_read_texts(const sl_flow *flow, const flow_step *step, sl_buffer *texts,
+                               sl_error *err);
+
+static inline const flow_schedule *flow_step_schedule(const sl_flow *flow, const flow_step *step)
+{
+    return step->schedule ? step->schedule : &flow->schedule;
+}
 
 #endif

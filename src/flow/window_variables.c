@@ -88,6 +88,14 @@ sl_status flow_define_window(sl_variables *variables, const char *text, flow_spa
     return define_all(variables, text, window, zone, err);
 }
 
+sl_status flow_spell_window(const char *text, flow_span window, const sl_zone *zone, sl_buffer *out,
+                            sl_error *err)
+{
+    for (sl_bytes reference; flow_next_window_reference(&text, &reference);)
+        SL_TRY(render(reference, window, zone, out, err));
+    return SL_OK;
+}
+
 sl_status flow_render_window(sl_bytes reference, const char *value, const char *zone_name,
                              sl_buffer *out, sl_error *err)
 {

@@ -14,7 +14,11 @@ bool flow_next_window_reference(const char **text, sl_bytes *reference);
 sl_status flow_define_window(sl_variables *variables, const char *text, flow_span window,
                              const sl_zone *zone, sl_error *err);
 
-/* The same for a time that was given by hand. */
+/* Appends the value of each reference in `text`, and nothing else. */
+sl_status flow_spell_window(const char *text, flow_span window, const sl_zone *zone, sl_buffer *out,
+                            sl_error *err);
+
+/* One value, for a time that was given by hand. */
 sl_window_renderer flow_render_window;
 
 #endif

@@ -159,8 +159,10 @@ static sl_status fill_map(const slot *at, json_object *object, sl_error *err)
 {
     /* DataX takes an object's text for the object. */
     SL_AUTO(sl_value_release) json_object *parsed = NULL;
-    if (json_object_is_type(object, json_type_string))
-        object = parsed = json_tokener_parse(json_object_get_string(object));
+    if (json_object_is_type(object, json_type_string)) {
+        parsed = json_tokener_parse(json_object_get_string(object));
+        object = parsed;
+    }
     if (!json_object_is_type(object, json_type_object))
         return SL_FAIL(err, SL_CONFIG, "%s must be an object, as in {\"key\": \"value\"}",
                        at->path);

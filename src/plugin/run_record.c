@@ -1,10 +1,30 @@
 #include "plugin/run_record.h"
 
+#include <limits.h>
+#include <stdlib.h>
+
+#include "base/sha256.h"
 #include "plugin/json_value.h"
 
 #define FORMAT_VERSION 1
 /* An older id that is repeated adds no row twice, since the position has moved on. */
 #define MAX_RUN_IDS 100
+
+const char *sl_step_digest(sl_arena *arena, const char *flow_state, const char *digest)
+{
+    char whole[PATH_MAX];
+    const char *folder = realpath(flow_state, whole) ? whole : flow_state;
+    return sl_arena_printf(arena, "%.31s/%.32s", sl_sha256_hex(arena, sl_bytes_of(folder)), digest);
+}
+
+sl_status sl_refuse_other_flow(const char *run_id, sl_error *err)
+{
+    return SL_FAIL(err, SL_CONFIG,
+                   "a flow with the same name but another state has committed other rows as %s, so "
+                   "nothing is written. Give this flow a `name` of its own; if it is that flow, "
+                   "moved and edited, restore its state, or set `start` to where it ended",
+                   run_id);
+}
 
 sl_status sl_run_record_parse(sl_bytes text, json_object **record, sl_error *err)
 {
@@ -28,8 +48,11 @@ sl_status sl_run_record_find_id(json_object *record, const sl_job_context *conte
     if (!context->run_id || !json_object_object_get_ex(json_object_object_get(record, "runs"),
                                                        context->run_id, &stored))
         return SL_OK;
-    const char *digest = json_object_get_string(stored);
-    if (digest && context->source_digest && strcmp(digest, context->source_digest) != 0)
+    const bool conflict =
+        sl_digests_conflict(json_object_get_string(stored), context->source_digest);
+    if (conflict && sl_digest_is_of_step(context->source_digest))
+        return sl_refuse_other_flow(context->run_id, err);
+    if (conflict)
         return SL_FAIL(err, SL_CONFIG,
                        "a job with another reader has committed the run id %s. If this is a "
                        "different job, give it its own run id; if it is that job, edited, its rows "

@@ -7,6 +7,11 @@
 
 #include "sluice/plugin.h"
 
+/* The digest of a step whose source has `digest`, in the flow with that state folder. */
+const char *sl_step_digest(sl_arena *arena, const char *flow_state, const char *digest);
+/* For a step whose run id has been committed with a conflicting digest. Always SL_CONFIG. */
+sl_status sl_refuse_other_flow(const char *run_id, sl_error *err);
+
 /* Gives NULL for no text. The caller releases the record. */
 sl_status sl_run_record_parse(sl_bytes text, json_object **record, sl_error *err);
 /* Sets `committed_before` if the record has the context's run id. Fails if another job had it. */

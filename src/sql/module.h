@@ -15,6 +15,7 @@ typedef struct sl_sql_request {
     const char *catalog, *config_path, *time_zone;
     const char *run_id; /* It may ask for a rerun: see table/rerun.h. */
     bool trusts_run_id;
+    const char *flow_state;
     sl_sql_format format;
     bool trial; /* Statements act on a copy of the catalog, and nothing is written or printed. */
 } sl_sql_request;

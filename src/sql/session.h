@@ -14,6 +14,7 @@ typedef struct sql_session {
     sl_login login;           /* For HDFS. */
     const char *run_id;       /* From --run-id, or NULL. */
     bool trusts_run_id;       /* The id names the statements too, so an edited one is a repeat. */
+    const char *flow_state;   /* The folder of the flow whose step this is, or NULL. */
     const char *rerun_before; /* Set if INSERTs replace what the run id has committed. */
 } sql_session;
 

@@ -3,11 +3,13 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "plugin/run_record.h"
 #include "sluice/log.h"
 #include "table/commit_log.h"
 #include "table/commit_state.h"
 #include "table/recovery.h"
 #include "table/rivals.h"
+#include "table/superseded.h"
 
 enum { CATCH_UP_ROUNDS = 3 };
 
@@ -32,6 +34,7 @@ void sl_commit_free(sl_commit *commit)
 {
     sl_record_free(&commit->latest);
     sl_record_free(&commit->folders);
+    sl_record_free(&commit->repeated);
     sl_rerun_free(&commit->rerun);
     sl_arena_free(&commit->arena);
     free(commit);
@@ -69,7 +72,7 @@ static sl_status read_log_and_runs(sl_commit *commit, sl_strings *runs, sl_error
 }
 
 /* Whoever removes a partition's folder to load it anew does not remove the ids above it. */
-static sl_status check_folder_kept(const sl_commit *commit, const json_object *id, sl_error *err)
+static sl_status check_folder_kept(sl_commit *commit, const json_object *id, sl_error *err)
 {
     SL_AUTO(sl_arena_free) sl_arena arena = {0};
     const char *folder = commit->spec.folder;
@@ -79,16 +82,20 @@ static sl_status check_folder_kept(const sl_commit *commit, const json_object *i
     SL_TRY(sl_storage_scan(commit->storage, folder, "", false, &arena, &entries, err));
     if (entries.count > 0)
         return SL_OK;
+    commit->refused = true;
     return SL_FAIL(err, SL_CONFIG,
                    "this run id was committed to %s/%s, which has been emptied since; to load it "
                    "again, add --rerun",
                    commit->storage->url, folder);
 }
 
-static sl_status check_repeat(const sl_commit *commit, const json_object *id, sl_error *err)
+static sl_status check_repeat(sl_commit *commit, const json_object *id, sl_error *err)
 {
     const sl_commit_spec *spec = &commit->spec;
-    if (spec->digest && sl_record_text(id, "digest") && !sl_record_says(id, "digest", spec->digest))
+    commit->refused = sl_digests_conflict(spec->digest, sl_record_text(id, "digest"));
+    if (sl_digest_is_of_step(spec->digest))
+        return commit->refused ? sl_refuse_other_flow(spec->run_id, err) : SL_OK;
+    if (commit->refused)
         return SL_FAIL(err, SL_CONFIG,
                        "another job or statement, or this one with other variables, has committed "
                        "the run id %s to %s as %s, so nothing is written. Give this run an id of "
@@ -97,7 +104,7 @@ static sl_status check_repeat(const sl_commit *commit, const json_object *id, sl
     return spec->digest ? check_folder_kept(commit, id, err) : SL_OK;
 }
 
-static sl_status look_up_ids(const sl_commit *commit, bool *committed_before, sl_error *err)
+static sl_status look_up_ids(sl_commit *commit, bool *committed_before, sl_error *err)
 {
     const sl_commit_spec *spec = &commit->spec;
     SL_AUTO(sl_record_free) json_object *id = NULL;
@@ -108,6 +115,8 @@ static sl_status look_up_ids(const sl_commit *commit, bool *committed_before, sl
     else if (spec->content_id && !spec->rerun_before)
         SL_TRY(sl_commit_log_find_id(commit->storage, spec->writer, spec->content_id, &id, err));
     *committed_before = id != NULL;
+    sl_record_free(&commit->repeated);
+    commit->repeated = json_object_get(id);
     return SL_OK;
 }
 
@@ -200,9 +209,11 @@ static sl_status begin(sl_commit *commit, bool *committed_before, sl_error *err)
     if (!commit->caught_up)
         SL_TRY(sl_commit_catch_up(commit, committed_before, err));
     if (*committed_before)
-        return SL_OK;
+        return sl_superseded_note(commit->storage, &commit->spec, commit->repeated, err);
     if (commit->spec.rerun_before) {
-        SL_TRY(sl_rerun_open(&commit->rerun, err));
+        const sl_status status = sl_rerun_open(&commit->rerun, err);
+        commit->refused = status != SL_OK;
+        SL_TRY(status);
         commit->spec.run_id = commit->rerun.run_id;
     }
     if (commit->spec.mode == SL_COMMIT_IF_EMPTY)
@@ -219,6 +230,20 @@ sl_status sl_commit_begin(sl_commit *commit, bool *committed_before, sl_error *e
     if (status != SL_OK)
         sl_commit_abort(commit);
     return status;
+}
+
+bool sl_commit_is_refused(const sl_commit *commit)
+{
+    return commit->refused;
+}
+
+sl_status sl_commit_note_repeat(const sl_commit *commit, const char *position, sl_error *err)
+{
+    if (!position)
+        return SL_OK;
+    SL_AUTO(sl_record_free) json_object *run = json_object_new_object();
+    json_object_object_add(run, "position", json_tokener_parse(position));
+    return sl_superseded_note(commit->storage, &commit->spec, run, err);
 }
 
 void sl_commit_share(const sl_commit *commit, sl_buffer *state)

@@ -34,6 +34,8 @@ typedef struct sl_commit_spec {
     /* Of the job or statement, or NULL. The run id with another one is no repeat, but an error. */
     const char *digest;
     const char *staged; /* Names the staged windows that the rows come from, or is NULL. */
+    /* The position of the window of messages that alone fills the partitions, or NULL. */
+    const char *staged_position;
     /* If set, the files replace those of the commit that has the run id: see table/rerun.h. */
     const char *rerun_before;
     sl_stage stage;
@@ -57,6 +59,11 @@ sl_status sl_commit_look_ahead(sl_commit *commit, sl_error *err);
 /* Completes interrupted commits, clears what dead runs left and announces this run. If it fails or
  * sets `committed_before`, there is nothing to abort. */
 sl_status sl_commit_begin(sl_commit *commit, bool *committed_before, sl_error *err);
+/* After a failure of those two: whether it lay in the run's id, and not in reaching the folder. */
+bool sl_commit_is_refused(const sl_commit *commit);
+/* After `begin`, for a run whose reader has found that the window of `position` was committed
+ * before: see table/superseded.h. */
+sl_status sl_commit_note_repeat(const sl_commit *commit, const char *position, sl_error *err);
 /* After `begin` in the plan stage: appends what other processes need to take part in the run. */
 void sl_commit_share(const sl_commit *commit, sl_buffer *state);
 /* In their stages, in place of `begin`. SL_NOT_FOUND if the run was abandoned. */

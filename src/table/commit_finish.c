@@ -71,6 +71,32 @@ static sl_status note_in_log(sl_commit *commit, json_object *decision, sl_error 
     return SL_OK;
 }
 
+/* The paths, as keys. */
+static json_object *removed_by(sl_commit *commit, const json_object *decision)
+{
+    json_object *files = json_object_new_object();
+    const sl_strings removed = sl_run_paths_in(&commit->arena, decision, "remove", NULL);
+    for (size_t i = 0; i < removed.count; i++)
+        json_object_object_add(files, removed.items[i], NULL);
+    return files;
+}
+
+static sl_status keep_other_windows(sl_commit *commit, json_object *decision, sl_error *err)
+{
+    if (!commit->spec.staged_position)
+        return SL_OK;
+    SL_AUTO(sl_record_free)
+    json_object *position = json_tokener_parse(commit->spec.staged_position);
+    json_object *ranges = json_object_new_object();
+    sl_record_copy(ranges, "topic", position);
+    sl_record_copy(ranges, "ranges", position);
+    json_object_object_add(decision, "stagedRanges", ranges);
+    SL_AUTO(sl_record_free) json_object *lost = removed_by(commit, decision);
+    return commit->spec.rerun_before
+               ? SL_OK
+               : sl_handover_check_overwrite(commit->storage, lost, position, err);
+}
+
 /* Files that replace all others and come with a position are a staged window. */
 static sl_status hand_over(sl_commit *commit, json_object *decision, sl_error *err)
 {
@@ -82,10 +108,7 @@ static sl_status hand_over(sl_commit *commit, json_object *decision, sl_error *e
     if (!spec->rerun_before &&
         sl_offsets_repeat(position, json_object_object_get(commit->latest, "position")))
         SL_TRY(sl_handover_check_repeats(commit->storage, spec->writer, position, err));
-    SL_AUTO(sl_record_free) json_object *lost = json_object_new_object();
-    const sl_strings removed = sl_run_paths_in(&commit->arena, decision, "remove", NULL);
-    for (size_t i = 0; i < removed.count; i++)
-        json_object_object_add(lost, removed.items[i], NULL);
+    SL_AUTO(sl_record_free) json_object *lost = removed_by(commit, decision);
     const char *overwritten = sl_record_text(sl_record_item(decision, "add", 0), "path");
     bool exists = false;
     if (spec->one_name && overwritten)
@@ -116,6 +139,7 @@ static sl_status draft_decision(sl_commit *commit, const sl_commit_file *files, 
                        commit->storage->url);
     SL_TRY(list_removals(commit, files, count, json_object_object_get(decision, "remove"), err));
     SL_TRY(hand_over(commit, decision, err));
+    SL_TRY(keep_other_windows(commit, decision, err));
     if (!sl_commit_log_fences(decision))
         return note_in_log(commit, decision, err);
     sl_record_set_int(decision, "after", sl_record_int(commit->latest, "sequence"));

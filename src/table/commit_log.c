@@ -172,9 +172,9 @@ static json_object *writers_after(const sl_log_view *view, const json_object *de
 static sl_status append(sl_storage *storage, const sl_log_view *view, const json_object *decision,
                         sl_error *err)
 {
-    static const char *const kept[] = {"writer", "runId",    "contentId",  "run",
-                                       "time",   "position", "compaction", "window",
-                                       "staged", "rerun",    "remove"};
+    static const char *const kept[] = {"writer", "runId",        "contentId",  "run",
+                                       "time",   "position",     "compaction", "window",
+                                       "staged", "stagedRanges", "rerun",      "remove"};
     SL_AUTO(sl_arena_free) sl_arena arena = {0};
     SL_AUTO(sl_record_free) json_object *record = sl_record_new();
     sl_record_set_int(record, "sequence", view->sequence + 1);

@@ -14,6 +14,8 @@ struct sl_commit {
     json_object *folders; /* Its keys are the folders that the mode applies to. */
     /* From looking ahead: there was no run to recover, and whether an id had been committed. */
     bool caught_up, committed_before;
+    json_object *repeated; /* The record of the id that had been, or NULL. */
+    bool refused;
     bool oldest; /* Its announcement saw no other run, so none is older. */
     /* Of a rerun. Its `spec` has the mode of one that replaces, and a run id of its own. */
     sl_rerun rerun;

@@ -4,10 +4,12 @@
 #include <stdlib.h>
 
 #include "base/sha256.h"
+#include "plugin/json_value.h"
 #include "sluice/cancel.h"
 #include "table/commit_log.h"
 #include "table/log_archive.h"
 #include "table/offsets.h"
+#include "table/partition_positions.h"
 #include "table/rerun.h"
 #include "table/run.h"
 
@@ -41,9 +43,12 @@ static sl_status read_window(sl_storage *staging, sl_arena *arena, sl_staged_win
         SL_TRY(sl_commit_log_read(staging, sequence, &record, err));
         if (sl_record_get(record, "compaction", json_type_boolean))
             continue;
-        if (sl_record_get(record, "window", json_type_boolean))
-            window->run =
-                sl_arena_printf(arena, "%s", sl_record_text(sl_rerun_origin(record), "run"));
+        if (sl_record_get(record, "window", json_type_boolean)) {
+            const json_object *origin = sl_rerun_origin(record);
+            window->run = sl_arena_printf(arena, "%s", sl_record_text(origin, "run"));
+            window->position = sl_arena_printf(
+                arena, "%s", sl_value_json(json_object_object_get(origin, "position")));
+        }
         if (window->run || (record && has_staging_writer(record)))
             window->sequence = sequence;
         break;
@@ -202,6 +207,43 @@ sl_status sl_handover_check(sl_storage *staging, json_object *files, const json_
         later = path;
     }
     return taken ? SL_OK : refuse_unless_disposable(staging, newest.file, err);
+}
+
+static sl_status refuse_overwrite(sl_storage *table, const char *partition, sl_error *err)
+{
+    bool disposable = false;
+    SL_TRY(sl_storage_exists(table, DISPOSABLE_FILE, &disposable, err));
+    if (disposable)
+        return SL_OK;
+    return SL_FAIL(err, SL_CONFIG,
+                   "the partition %s holds the rows of another window of messages, which this "
+                   "OVERWRITE would drop; use INSERT INTO. If only the last window is wanted, "
+                   "create the empty file %s/" DISPOSABLE_FILE,
+                   partition, table->url);
+}
+
+sl_status sl_handover_check_overwrite(sl_storage *table, json_object *files,
+                                      const json_object *position, sl_error *err)
+{
+    SL_AUTO(sl_arena_free) sl_arena arena = {0};
+    SL_AUTO(sl_log_reader_free) sl_log_reader log = {.storage = table};
+    int64_t sequence = 0;
+    if (json_object_object_length(files) > 0)
+        SL_TRY(sl_commit_log_newest(table, &sequence, err));
+    for (; sequence > 0 && json_object_object_length(files) > 0; sequence--) {
+        SL_TRY(sl_check_cancel(err));
+        SL_TRY(sl_log_reader_read(&log, sequence, err));
+        const char *file = trace(log.record, files);
+        if (!file || !strchr(file, '/') ||
+            !sl_offsets_are_apart(json_object_object_get(log.record, "stagedRanges"), position))
+            continue;
+        const char *partition =
+            sl_arena_copy(&arena, (sl_bytes){file, sl_path_folder_size(file) - 1});
+        /* One such as state=latest is meant to be replaced, as a table without partitions is. */
+        if (strcmp(sl_partition_fixed_levels(&arena, partition), partition) != 0)
+            return refuse_overwrite(table, partition, err);
+    }
+    return SL_OK;
 }
 
 static sl_status check_receipt(sl_storage *staging, const char *path, const char *writer,

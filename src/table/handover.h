@@ -9,6 +9,7 @@
 typedef struct sl_staged_window {
     int64_t sequence; /* Of the folder's last commit of rows; 0 if no job stages windows there. */
     const char *run;  /* That staged the window. NULL if the last commit was no window. */
+    const char *position; /* That run's, as JSON. */
 } sl_staged_window;
 
 /* The window whose files the folder has, all of them published. */
@@ -27,6 +28,11 @@ sl_status sl_handover_receive(sl_storage *staging, sl_consumer consumer, int64_t
  * up. Those that the run of `position` has read again are not. */
 sl_status sl_handover_check(sl_storage *staging, json_object *files, const json_object *position,
                             sl_error *err);
+
+/* For an INSERT OVERWRITE into the partitions of `table`: fails if the files, which it uses up,
+ * came from a window that has no message in common with that of `position`. */
+sl_status sl_handover_check_overwrite(sl_storage *table, json_object *files,
+                                      const json_object *position, sl_error *err);
 
 /* Fails if the writer's new window has messages that a consumer has appended already. */
 sl_status sl_handover_check_repeats(sl_storage *staging, const char *writer,

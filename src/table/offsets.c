@@ -30,6 +30,22 @@ bool sl_offsets_contain(const json_object *outer, const json_object *inner)
     return true;
 }
 
+bool sl_offsets_are_apart(const json_object *earlier, const json_object *position)
+{
+    bool has_messages = false;
+    const json_object *old = NULL;
+    const json_object *range = NULL;
+    for (size_t i = 0; (old = sl_record_item(earlier, "ranges", i)); i++) {
+        has_messages |= sl_record_int(old, "begin") < sl_record_int(old, "end");
+        for (size_t j = 0; (range = sl_record_item(position, "ranges", j)); j++)
+            if (agree_on(old, range, "partition") &&
+                SL_MAX(sl_record_int(old, "begin"), sl_record_int(range, "begin")) <
+                    SL_MIN(sl_record_int(old, "end"), sl_record_int(range, "end")))
+                return false;
+    }
+    return has_messages && agree_on(earlier, position, "topic");
+}
+
 /* A position is the ledger of its own topic, and holds those of the others. NULL past the last. */
 static json_object *ledger_at(const json_object *position, size_t index)
 {

@@ -8,6 +8,9 @@
 /* Whether the run of the position `outer` read every message that the run of `inner` did. */
 bool sl_offsets_contain(const json_object *outer, const json_object *inner);
 
+/* Whether the run of `earlier` read messages of the topic, and that of `position` none of them. */
+bool sl_offsets_are_apart(const json_object *earlier, const json_object *position);
+
 /* Whether the run of `position` read a time window with messages that `earlier` had committed. */
 bool sl_offsets_repeat(const json_object *position, const json_object *earlier);
 

@@ -185,6 +185,31 @@ def test_a_value_that_does_not_fit_stops_with_its_position(feed, mode):
     assert feed.select("FROM t") == [[1, "text"]]
 
 
+@pytest.mark.parametrize("mode", ["changelog", "snapshot"])
+@pytest.mark.parametrize(
+    ("column", "source", "fits", "kept", "wider"),
+    [
+        ("decimal(5,1)", "decimal(7,3)", "1.200", "1.2", "1.234"),
+        ("date", "datetime", "2024-01-01 00:00:00", "2024-01-01", "2024-01-01 10:11:12"),
+        ("float", "double", "0.5", "0.5", "0.123456789012"),
+        ("int", "int(3) unsigned zerofill", "007", "7", "1.5"),
+        ("int", "varchar(9)", "7", "7", "007"),
+        ("int", "varchar(9)", "0", "0", ""),
+    ],
+)
+def test_a_value_is_not_cut_to_fit(feed, mode, column, source, fits, kept, wider):
+    def apply(position, value):
+        types = {"id": "int", "a": source}
+        message = canal_json("INSERT", position, row(position, a=value), mysqlType=types)
+        feed.kafka.produce(feed.topic, [message])
+        return feed.to_table("t", mode)
+
+    feed.create("t", f"id int, a {column}")
+    apply(1, fits).ok()
+    apply(2, wider).failed("column a", "wider type")
+    assert feed.select("SELECT a::string FROM t") == [[kept]]
+
+
 def test_each_day_has_the_table_as_of_its_run(feed):
     feed.create("days", "id int, at date", "PARTITIONED BY (dt string)")
     feed.to_table("days", "snapshot").failed("one partition")

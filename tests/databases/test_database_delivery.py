@@ -1,5 +1,6 @@
 """A run counts once, replaces all or nothing, and reads one moment of its source."""
 
+import json
 import signal
 import threading
 import uuid
@@ -160,6 +161,28 @@ def test_a_job_that_clears_its_table_reads_all_of_its_range(jobs, database, kafk
         kafka.produce(topic, [{"id": n} for n in ids])
         jobs.copy(*plugins).ok()
     assert database.rows(table) == ROWS[:5]
+
+
+def test_two_jobs_do_not_share_a_position(sluice, database, kafka, tmp_path):
+    table = database.create_table("id int")
+    topic, other = kafka.create_topic(), kafka.create_topic()
+    kafka.produce(topic, [{"id": 0}, {"id": 1}])
+    kafka.produce(other, [{"id": 2}])
+
+    def run(name, source, only, **keys):
+        content = job(*from_topic(kafka, source), *database.writer(table, **keys))
+        step = {"name": "dx_filter", "parameter": {"columnIndex": 0, "paras": ["!=", str(only)]}}
+        content["job"]["content"][0]["transformer"] = [step]
+        (tmp_path / name).write_text(json.dumps(content))
+        return sluice.run(tmp_path / name)
+
+    run("first.json", topic, 0).ok()
+    run("elsewhere.json", other, 2).ok()
+    run("second.json", topic, 1).failed("the job first", "jobName")
+    run("second.json", topic, 1, jobName="second").ok()
+    assert run("first.json", topic, 1).ok().report["read"] == 0
+    assert run("renamed.json", topic, 1).ok().report["read"] == 0
+    assert database.rows(table) == ROWS[:3]
 
 
 def test_a_keys_last_message_wins_on_any_number_of_channels(jobs, database, kafka):

@@ -59,6 +59,12 @@ def test_json_tells_the_two_moments_of_a_repeated_hour_apart(jobs, files, mysql,
     assert files.rows() == [["2024-10-27 02:30:00"], ["2024-10-27 02:30:00+01:00"]]
 
 
+def test_an_exact_job_refuses_a_clock_time_that_its_zone_skips(jobs, mysql):
+    reader = mysql.reader(mysql.create_table("t datetime", [("2024-03-10 02:30:00",)]))
+    common = {"timeZone": "America/New_York", "exact": True}
+    jobs.to_parquet(reader, ["timestamp"], common=common, **STRICT).failed("skip")
+
+
 def test_a_condition_is_in_the_jobs_zone_or_the_job_stops(jobs, mysql, berlin):
     table = timestamps(mysql, [1704164645, 1719900000])
     reader = mysql.reader(table, where="t IN ('2024-01-02 11:04:05', '2024-07-02 08:00:00')")

@@ -90,7 +90,10 @@ def test_a_repeated_window_adds_and_removes_nothing(sluice, kafka, mode):
     for each in (THIRD, FIRST, SECOND):
         assert topic.run(**each).ok().report["status"] == "committedBefore"
         assert "resetPosition" in topic.result.output
-    assert sorted(topic.target.rglob("*")) == before
+    notes = topic.target / "_sluice/superseded"
+    assert (
+        sorted(path for path in topic.target.rglob("*") if not path.is_relative_to(notes)) == before
+    )
 
 
 @pytest.mark.parametrize("mode", MODES)

@@ -1,6 +1,5 @@
 """Every job in examples/ runs, and each reader finds exactly its rows."""
 
-import json
 from datetime import datetime
 from decimal import Decimal
 

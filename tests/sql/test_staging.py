@@ -1,9 +1,12 @@
 """The two steps under a scheduler that retries, skips and repeats them."""
 
+import shutil
+
 import pytest
 
 from support import ROOT, orders, parquet
 from support.kafka import Message
+from support.program import job
 
 START_SECONDS = 1_556_640_000
 LINES = orders.lines(30)
@@ -142,3 +145,96 @@ def test_a_rerun_of_the_insert_needs_its_own_window(steps):
     assert steps.insert().report["committedBefore"]
     assert steps.insert("--run-id", 0, "--rerun").report["written"] == 10
     assert steps.rows() == ROWS[:20]
+
+
+def test_an_old_window_is_not_taken_for_the_one_that_replaced_it(steps):
+    lake = steps.sql.lake
+    steps.load(0).ok()
+    steps.insert()
+    steps.load(1).ok()
+    steps.insert()
+    steps.sql(f"CREATE TABLE days (n bigint) PARTITIONED BY (dt string) LOCATION '{lake}/days'")
+    count = "INSERT INTO days PARTITION (dt='%d') SELECT count(*) FROM staging"
+    steps.load(0).ok()
+    steps.sql.run(count % 0).failed("repeated an old one", "--rerun")
+    steps.load(1).ok()
+    steps.sql.run(count % 1).ok()
+
+
+class Days:
+    """A file for each day, which passes through `staging` into that day's partition."""
+
+    def __init__(self, sluice, sql, folder):
+        self.sluice, self.sql, self.folder = sluice, sql, folder
+        sql(f"CREATE TABLE staging (id bigint) STORED AS PARQUET LOCATION '{sql.lake}/staging'")
+        sql("CREATE TABLE days (id bigint) PARTITIONED BY (dt int) STORED AS PARQUET")
+
+    def load(self, day, *arguments):
+        source = self.folder / f"{day}.jsonl"
+        source.write_text(f'{{"id":{day}}}')
+        reader = {"path": [str(source)], "fileFormat": "json", "column": ["id"]}
+        writer = {"defaultFS": "file:///", "path": f"{self.sql.lake}/staging", "fileName": "f"}
+        writer |= {"fileType": "parquet", "writeMode": "truncate"}
+        writer |= {"column": [{"name": "id", "type": "bigint"}]}
+        content = job("txtfilereader", reader, "hdfswriter", writer)
+        self.sluice.run(content, *(arguments or ("--run-id", day))).ok()
+
+    def insert(self, day, *arguments):
+        script = f"INSERT OVERWRITE TABLE days PARTITION (dt={day}) SELECT id FROM staging"
+        return self.sql.run(script, *arguments)
+
+    def rows(self):
+        return [(row["dt"], row["id"]) for row in self.sql.rows("FROM days ORDER BY dt")]
+
+
+@pytest.fixture
+def days(sluice, sql, tmp_path):
+    return Days(sluice, sql, tmp_path)
+
+
+@pytest.mark.parametrize("arguments", [(), ("--run-id", 0)])
+def test_an_old_day_is_not_filled_with_the_rows_of_a_later_one(days, arguments):
+    days.load(0)
+    days.load(1)
+    days.insert(1).ok()
+    days.load(0)
+    days.insert(0, *arguments).failed("those of a later run, 1", "--rerun")
+    days.sluice.call("verify", days.sql.lake / "staging").ok()
+    days.load(0, "--run-id", 0, "--rerun")
+    days.load(0)
+    days.insert(0, *arguments).ok()
+    assert days.rows() == [(0, 0), (1, 1)]
+    days.load(1)
+    days.insert(1).failed("repeated an old one")
+
+
+def test_the_retry_of_an_old_day_holds_up_no_later_one(days):
+    days.load(0)
+    days.insert(0, "--run-id", 0).ok()
+    days.load(1)
+    days.load(0)
+    days.insert(0, "--run-id", 0).ok()
+    days.insert(1, "--run-id", 1).ok()
+    days.load(2)
+    days.insert(2).ok()
+    assert days.rows() == [(0, 0), (1, 1), (2, 2)]
+
+
+@pytest.mark.parametrize("partition", ["dt='20190501') SELECT 1", "dt) SELECT 1, '20190501'"])
+def test_an_overwrite_keeps_the_rows_of_another_window(steps, partition):
+    def overwrite(run_id):
+        script = f"INSERT OVERWRITE TABLE days PARTITION ({partition} FROM staging"
+        return steps.sql.run(script, "--run-id", run_id)
+
+    steps.load(0).ok()
+    steps.insert()
+    shutil.rmtree(steps.sql.lake / "staging/_sluice/consumers")
+    steps.sql(f"CREATE TABLE days (n int) PARTITIONED BY (dt string) LOCATION '{steps.sql.lake}/d'")
+    overwrite("a").ok()
+    steps.load(0, minutes=2).ok()
+    overwrite("b").ok()
+    steps.load(2).ok()
+    overwrite("c").failed("another window", "INSERT INTO", "_sluice/disposable")
+    assert steps.sql.rows("SELECT count(*) AS n FROM days") == [{"n": 20}]
+    (steps.sql.lake / "d/_sluice/disposable").touch()
+    overwrite("c").ok()

@@ -182,6 +182,18 @@ def test_a_run_id_counts_for_each_partition(sluice, local):
     assert local.ids() == [1, 2, 3]
 
 
+def test_a_refused_run_id_is_not_blamed_on_the_tables_rights(sluice, local):
+    first, other = (local.job([number], path=f"{local.folder}/dt=1") for number in (1, 2))
+    sluice.run(first, "--run-id", "a").ok()
+    for content, arguments, words in [
+        (first, ["b", "--rerun"], "has no commit"),
+        (other, ["a"], "another job"),
+    ]:
+        result = sluice.run(content, "--run-id", *arguments)
+        result.failed(words)
+        assert "_sluice/separate" not in result.output
+
+
 def test_the_write_modes_speak_of_the_partition_alone(sluice, local):
     def run(rows, mode, day):
         return sluice.run(local.job(rows, mode, path=f"{local.folder}/dt={day}"))

@@ -46,7 +46,8 @@ def test_every_part_in_memory_is_sent_at_once(sluice, proxied, proxy, size, toge
     running = sluice.start(proxied.job(values, column=column, config=config))
     for part in held:
         part.wait()
-    assert sum(request.operation == "part" for request in proxy.requests) == together
+    parts = {request.target for request in proxy.requests if request.operation == "part"}
+    assert len(parts) == together
     for part in reversed(held):
         part.released.set()
     running.wait().ok()

@@ -266,15 +266,13 @@ def test_a_run_id_counts_once_for_a_file(sluice, tmp_path):
     assert {path.name for path in (tmp_path / "out").iterdir()} == {"rows", ".rows.sluice-runs"}
 
 
-def test_runs_with_ids_go_on_from_each_others_position(sluice, kafka, tmp_path):
+def test_a_file_that_each_run_replaces_has_all_messages(sluice, kafka, tmp_path):
     topic = kafka.create_topic()
     reader = {"server": kafka.bootstrap, "topic": topic, "column": ["id"]}
     content = job("kafkareader", reader, "streamwriter", {"path": str(tmp_path), "fileName": "f"})
     for number in (1, 2):
         kafka.produce(topic, [{"id": number}])
         sluice.run(content, "--run-id", number).ok()
-        assert (tmp_path / "f").read_text() == f"{number}\n"
-    sluice.run(content).ok()
     assert (tmp_path / "f").read_text() == "1\n2\n"
 
 

@@ -171,6 +171,11 @@ void sl_file_writer_look_ahead(void *state)
     job->ahead.status = sl_write_target_look_ahead(&job->target, &job->ahead.failure);
 }
 
+sl_status sl_file_writer_repeated(void *state, const char *position, sl_error *err)
+{
+    return sl_commit_note_repeat(((const writer_job *)state)->target.commit, position, err);
+}
+
 sl_status sl_file_writer_connect(void *state, sl_error *err)
 {
     writer_job *job = state;

@@ -9,6 +9,7 @@ sl_status sl_file_writer_configure(const sl_job_context *context,
                                    const sl_file_writer_options *options, const sl_field *offered,
                                    void **state, const sl_field **schema, sl_error *err);
 void sl_file_writer_look_ahead(void *state);
+sl_status sl_file_writer_repeated(void *state, const char *position, sl_error *err);
 sl_status sl_file_writer_connect(void *state, sl_error *err);
 sl_status sl_file_writer_describe(void *state, const sl_field *offered, const sl_field **schema,
                                   sl_error *err);
@@ -36,6 +37,6 @@ void sl_file_writer_folder(const void *state, sl_written_folder *folder);
     .finish = sl_file_writer_finish, .close = sl_file_writer_close,                                \
     .commit = sl_file_writer_commit, .abort = sl_file_writer_abort, .end = sl_file_writer_end,     \
     .folder = sl_file_writer_folder, .share = sl_file_writer_share, .join = sl_file_writer_join,   \
-    .look_ahead = sl_file_writer_look_ahead
+    .repeated = sl_file_writer_repeated, .look_ahead = sl_file_writer_look_ahead
 
 #endif

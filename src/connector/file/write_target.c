@@ -54,7 +54,8 @@ static sl_status connect_table(sl_write_target *self, bool read_only, sl_error *
 /* A plain job needs no rights beyond its own folder. Passes on any other status. */
 static sl_status do_without_table(sl_write_target *self, sl_status status, sl_error *err)
 {
-    if (status != SL_IO && status != SL_CONFIG)
+    if ((status != SL_IO && status != SL_CONFIG) ||
+        (self->commit && sl_commit_is_refused(self->commit)))
         return status;
     sl_error_prefix(err,
                     "the run ids and offsets of %s are kept in the table above it; to keep them in "

@@ -98,6 +98,10 @@ static const sl_option rows[] = {
     {.name = "skipExpired",
      SL_BOOL(sl_kafka_options, skip_expired),
      .help = "If the start of the range has been deleted, warn and read what is left."},
+    {.name = "sharePosition",
+     SL_BOOL(sl_kafka_options, share_position),
+     .help = "Go on from the target's offsets even if a job file with another name, and other "
+             "columns or transformers, has stored them."},
     {.name = "resetPosition",
      SL_STRING(sl_kafka_options, reset_position),
      .help = "Any text. When it changes, the offsets and windows stored in the target are "

@@ -48,7 +48,7 @@ typedef struct sl_kafka_options {
     int begin_type, end_type;
     const char *initial_position, *reset_position;
     int64_t max_messages;
-    bool skip_expired;
+    bool skip_expired, share_position;
 
     sl_objects columns;
     const char *decoder, *decoder_options;

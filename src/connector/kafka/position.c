@@ -9,7 +9,8 @@
 #define MAX_OTHER_SOURCES 1000
 
 static const char *const ledger_keys[] = {"topic",   "topicId", "partition", "resetPosition",
-                                          "covered", "skipped", "windows",   "leaderEpochs"};
+                                          "covered", "skipped", "windows",   "leaderEpochs",
+                                          "job",     "mapping"};
 
 static size_t length_of(const json_object *list)
 {
@@ -109,6 +110,21 @@ static sl_kafka_windows read_windows(const sl_kafka_topic *topic, const json_obj
     return (sl_kafka_windows){spans, count};
 }
 
+/* A job that is only edited, or only renamed, is the same one. */
+static sl_status check_owner(const sl_kafka_request *request, json_object *entry, sl_error *err)
+{
+    const char *job = sl_value_get_text(entry, "job");
+    if (!job || request->shares_position || same_text(job, request->job_name) ||
+        same_text(sl_value_get_text(entry, "mapping"), request->mapping_digest))
+        return SL_OK;
+    return SL_FAIL(err, SL_CONFIG,
+                   "the target's offsets are those of the job %s, which has other columns or "
+                   "transformers, so this one would miss what that has read. Give the writer a "
+                   "fileName or jobName of its own; if this is that job, edited and renamed, set "
+                   "the reader's sharePosition to true",
+                   job);
+}
+
 sl_status sl_kafka_read_ledger(const sl_kafka_request *request, const sl_kafka_topic *topic,
                                const sl_history *history, sl_kafka_ledger *ledger, sl_error *err)
 {
@@ -128,6 +144,7 @@ sl_status sl_kafka_read_ledger(const sl_kafka_request *request, const sl_kafka_t
         ledger->state = SL_LEDGER_RESET;
         return SL_OK;
     }
+    SL_TRY(check_owner(request, entry, err));
     const char *id = sl_value_get_text(entry, "topicId");
     if (id && topic->id && !same_text(id, topic->id)) {
         sl_error_set(err, "the target's offsets are of a topic with the id %s, and this one has %s",
@@ -217,8 +234,7 @@ static void write_others(const sl_kafka_request *request, json_object *last, jso
         put(position, "others", json_object_get(others));
 }
 
-static void write_run(const sl_kafka_request *request, const sl_kafka_selection *selection,
-                      json_object *position)
+static void write_window(const sl_kafka_request *request, json_object *position)
 {
     if (request->begin.kind == SL_KAFKA_TIME || request->end.kind == SL_KAFKA_TIME) {
         json_object *window = put(position, "window", json_object_new_object());
@@ -227,6 +243,12 @@ static void write_run(const sl_kafka_request *request, const sl_kafka_selection 
         if (request->end.kind == SL_KAFKA_TIME)
             sl_value_set_int(window, "endMillis", request->end.value);
     }
+}
+
+static void write_run(const sl_kafka_request *request, const sl_kafka_selection *selection,
+                      json_object *position)
+{
+    write_window(request, position);
     if (selection->partial)
         put(position, "partial", json_object_new_boolean(true));
     json_object *list = put(position, "ranges", json_object_new_array());
@@ -252,6 +274,8 @@ void sl_kafka_set_position(const sl_kafka_request *request, const sl_kafka_topic
                             : sl_value_get_text(find_ledger(request, last), "resetPosition");
     if (reset)
         sl_value_set_text(position, "resetPosition", reset);
+    sl_value_set_text(position, "job", request->job_name);
+    sl_value_set_text(position, "mapping", request->mapping_digest);
     write_run(request, selection, position);
     put(position, "covered", write_set(selection->ledger.covered));
     put(position, "skipped", write_set(selection->ledger.skipped));
@@ -259,4 +283,13 @@ void sl_kafka_set_position(const sl_kafka_request *request, const sl_kafka_topic
     put(position, "leaderEpochs", write_offsets(selection->ledger.epochs, topic->partition_count));
     write_others(request, last, position);
     sl_plan_set_position(plan, sl_value_json(position));
+}
+
+void sl_kafka_set_repeat(const sl_kafka_request *request, sl_plan *plan)
+{
+    SL_AUTO(sl_value_release) json_object *position = json_object_new_object();
+    sl_value_set_text(position, "topic", request->topic);
+    write_window(request, position);
+    sl_plan_set_position(plan, sl_value_json(position));
+    sl_plan_set_committed_before(plan);
 }

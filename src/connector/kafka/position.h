@@ -9,5 +9,7 @@ sl_status sl_kafka_read_ledger(const sl_kafka_request *request, const sl_kafka_t
                                const sl_history *history, sl_kafka_ledger *ledger, sl_error *err);
 void sl_kafka_set_position(const sl_kafka_request *request, const sl_kafka_topic *topic,
                            const sl_kafka_selection *selection, sl_plan *plan);
+/* In its place, for a run whose messages the target has had. */
+void sl_kafka_set_repeat(const sl_kafka_request *request, sl_plan *plan);
 
 #endif

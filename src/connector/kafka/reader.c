@@ -105,7 +105,7 @@ static sl_status split_topic(void *configured, sl_plan *plan, sl_error *err)
                "the target's commits hold this range of topic %s; to read it again, "
                "give resetPosition a new value",
                job->request.topic);
-        sl_plan_set_committed_before(plan);
+        sl_kafka_set_repeat(&job->request, plan);
         return SL_OK;
     }
     sl_kafka_set_position(&job->request, &job->topic, &job->selection, plan);

@@ -211,6 +211,9 @@ sl_status sl_kafka_request_parse(const sl_job_context *context, const sl_kafka_o
         .group = sl_kafka_given(options->group_id) ? options->group_id
                                                    : sl_kafka_property(java, "group.id"),
         .reset = sl_kafka_given(options->reset_position) ? options->reset_position : NULL,
+        .job_name = context->job_name,
+        .mapping_digest = context->mapping_digest,
+        .shares_position = options->share_position,
         .partition = options->partition == SL_INT_UNSET ? -1 : (int)options->partition,
         .begin = {.kind = SL_KAFKA_RESUME},
         .end = {.kind = SL_KAFKA_NEWEST},

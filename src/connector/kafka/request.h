@@ -28,9 +28,11 @@ typedef struct sl_kafka_bound {
 
 typedef struct sl_kafka_request {
     const char *servers, *topic;
-    const char *group; /* May be NULL. */
-    const char *reset; /* resetPosition, or NULL. */
-    int partition;     /* -1 for all. */
+    const char *group;                     /* May be NULL. */
+    const char *reset;                     /* resetPosition, or NULL. */
+    const char *job_name, *mapping_digest; /* The context's. */
+    bool shares_position;
+    int partition; /* -1 for all. */
     sl_kafka_bound begin, end;
     sl_kafka_bound_kind initial; /* With nothing to resume from: oldest, newest or nowhere. */
     int64_t max_messages;

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/sha256.h"
+#include "sluice/plugin.h"
 
 #define TABLE_NAME "sluice_commits"
 
@@ -74,7 +75,7 @@ static sl_status read_run_id(sl_db_connection *connection, const sl_db_run *run,
 {
     const char **row = NULL;
     SL_TRY(read_row(connection, run, run->run_id, "", &row, err));
-    if (row[DIGEST] && run->source_digest && strcmp(row[DIGEST], run->source_digest) != 0)
+    if (sl_digests_conflict(row[DIGEST], run->source_digest))
         return SL_FAIL(err, SL_CONFIG,
                        "a job with another reader has committed the run id %s to %s. If this is a "
                        "different job, give it its own jobName or run id; if it is that job, "

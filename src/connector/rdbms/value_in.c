@@ -177,21 +177,10 @@ static bool wants_whole_text(const sl_field *field)
 static sl_status append_moment(const sl_db_decoder *decoder, sl_instant time, sl_column *column,
                                sl_error *err)
 {
-    if (!wants_whole_text(column->field))
-        return sl_append_instant(column, time, &decoder->rules, err);
     sl_cast_rules rules = decoder->rules;
-    rules.datetime_text = NULL;
-    SL_TRY(sl_append_instant(column, time, &rules, err));
-    SL_AUTO(sl_buffer_free) sl_buffer offset = {0};
-    sl_append_offset_if_repeated(time.seconds, rules.zone, &offset);
-    if (offset.size == 0)
-        return SL_OK;
-    SL_AUTO(sl_buffer_free) sl_buffer text = {0};
-    sl_buffer_printf(&text, "%.*s%s", SL_BYTES_ARGS(sl_column_bytes(column, column->length - 1)),
-                     sl_buffer_text(&offset));
-    sl_column_truncate(column, column->length - 1);
-    sl_column_push_bytes(column, sl_buffer_bytes(&text));
-    return SL_OK;
+    if (wants_whole_text(column->field))
+        rules.datetime_text = NULL;
+    return sl_append_instant(column, time, &rules, err);
 }
 
 static bool occurs_twice(const sl_zone *zone, int64_t wall_seconds)
@@ -233,10 +222,12 @@ static sl_status append_clock(const sl_db_decoder *decoder, sl_db_kind kind, sl_
         return SL_OK;
     }
     if (is_text(field) || field->wall_clock || field->type == SL_TYPE_DATE ||
-        field->type == SL_TYPE_TIME)
+        field->type == SL_TYPE_TIME) {
         rules.zone = sl_zone_utc();
-    else
+    } else {
+        SL_TRY(sl_check_clock_exists(column, time.seconds, &rules, err));
         time.seconds = sl_zone_resolve(rules.zone, time.seconds);
+    }
     return sl_append_instant(column, time, &rules, err);
 }
 

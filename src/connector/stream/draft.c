@@ -47,18 +47,15 @@ static sl_status take_draft(sl_stream_draft *draft, sl_error *err)
     return SL_OK;
 }
 
-/* Without a run id there is no position: a repeat could not be told from the next run, and would
- * replace the file by one without its rows. */
+/* It keeps no position: each run would replace the file by one without the earlier messages. */
 static sl_status read_record(sl_stream_draft *draft, sl_history *history, sl_error *err)
 {
     SL_AUTO(sl_buffer_free) sl_buffer text = {0};
     history->replaces = true;
-    history->keeps_position = draft->context->run_id;
     if (!draft->context->run_id || access(draft->record_path, F_OK) != 0)
         return SL_OK;
     SL_TRY(sl_binary_file_read(draft->record_path, MAX_RECORD_BYTES, &text, err));
     SL_TRY(sl_run_record_parse(sl_buffer_bytes(&text), &draft->last, err));
-    history->last_position = sl_run_record_position(draft->last, draft->context);
     return sl_run_record_find_id(draft->last, draft->context, &history->committed_before, err);
 }
 
@@ -72,10 +69,10 @@ sl_status sl_stream_draft_open(sl_stream_draft *draft, sl_history *history, sl_e
     return SL_OK;
 }
 
-static sl_status write_record(const sl_stream_draft *draft, const char *position, sl_error *err)
+static sl_status write_record(const sl_stream_draft *draft, sl_error *err)
 {
     SL_AUTO(sl_value_release)
-    json_object *record = sl_run_record_next(draft->last, draft->context, position);
+    json_object *record = sl_run_record_next(draft->last, draft->context, NULL);
     const char *aside = hidden_path(draft->context->arena, draft->path, "runs-draft");
     const int file = open(aside, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0666);
     if (file < 0)
@@ -89,14 +86,14 @@ static sl_status write_record(const sl_stream_draft *draft, const char *position
 }
 
 /* A run that dies between the file and the record is repeated, and writes the file again. */
-sl_status sl_stream_draft_publish(const sl_stream_draft *draft, const char *position, sl_error *err)
+sl_status sl_stream_draft_publish(const sl_stream_draft *draft, sl_error *err)
 {
     if (fsync(draft->file) != 0 || rename(draft->draft_path, draft->path) != 0) {
         sl_error_set_errno(err, "cannot publish %s", draft->path);
         sl_stream_draft_discard(draft);
         return SL_IO;
     }
-    return draft->context->run_id ? write_record(draft, position, err) : SL_OK;
+    return draft->context->run_id ? write_record(draft, err) : SL_OK;
 }
 
 void sl_stream_draft_discard(const sl_stream_draft *draft)

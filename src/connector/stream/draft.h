@@ -17,8 +17,7 @@ sl_stream_draft *sl_stream_draft_new(const sl_job_context *context, const char *
 /* Fails while another run writes the file. A run that was committed before leaves no draft. */
 sl_status sl_stream_draft_open(sl_stream_draft *draft, sl_history *history, sl_error *err);
 /* Discards the draft if it fails. */
-sl_status sl_stream_draft_publish(const sl_stream_draft *draft, const char *position,
-                                  sl_error *err);
+sl_status sl_stream_draft_publish(const sl_stream_draft *draft, sl_error *err);
 void sl_stream_draft_discard(const sl_stream_draft *draft);
 void sl_stream_draft_close(const sl_stream_draft *draft);
 

@@ -271,10 +271,11 @@ static void abort_job(void *configured, sl_strings receipts)
 static sl_status commit(void *configured, sl_strings receipts, const char *position,
                         sl_outcome *outcome, sl_error *err)
 {
+    (void)position;
     const writer_job *job = configured;
     if (!job->path)
         return SL_OK;
-    SL_TRY(sl_stream_draft_publish(job->draft, position, err));
+    SL_TRY(sl_stream_draft_publish(job->draft, err));
     int64_t rows = 0;
     for (size_t i = 0; i < receipts.count; i++)
         rows += strtoll(receipts.items[i], NULL, 10);

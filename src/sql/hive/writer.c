@@ -165,7 +165,8 @@ static sl_status find_table(void *configured, sl_error *err)
     sl_rerun_read_request(job->context->arena, job->context->run_id, &run);
     job->session.run_id = run.run_id;
     job->session.rerun_before = run.rerun_before;
-    job->session.trusts_run_id = !job->context->source_digest;
+    job->session.trusts_run_id =
+        !job->context->source_digest || sl_digest_is_of_step(job->context->source_digest);
     if (run.rerun_before && job->spools)
         return SL_FAIL(err, SL_CONFIG, "the mode %s applies changes, which cannot be done again",
                        modes[job->options->mode]);
@@ -253,6 +254,11 @@ static sl_status prepare(void *configured, sl_history *history, sl_error *err)
     history->keeps_position = true;
     history->last_position = sl_commit_last_position(job->delivery.commit);
     return history->committed_before ? conclude(job, err) : SL_OK;
+}
+
+static sl_status repeated(void *configured, const char *position, sl_error *err)
+{
+    return sl_commit_note_repeat(((const writer_job *)configured)->delivery.commit, position, err);
 }
 
 static sl_status start(void *configured, size_t split_count, sl_error *err)
@@ -385,4 +391,5 @@ const sl_writer hive_writer = {
     .end = end_job,
     .share = share,
     .join = join,
+    .repeated = repeated,
 };

@@ -1,5 +1,7 @@
 #include "base/sha256.h"
+#include "plugin/run_record.h"
 #include "sql/query/delivery.h"
+#include "sql/query/insert_order.h"
 #include "sql/query/load.h"
 #include "sql/query/staging.h"
 #include "table/commit_log.h"
@@ -34,6 +36,44 @@ static const char *digest_of(inserting *self)
     return sl_sha256_hex(&self->arena, sl_buffer_bytes(&text));
 }
 
+/* Two flows with catalogs of their own may mean other rows by the same words. */
+static const char *step_digest_of(inserting *self)
+{
+    if (!self->session->flow_state)
+        return NULL;
+    SL_AUTO(sl_buffer_free) sl_buffer text = {0};
+    sl_buffer_append_text(&text, digest_of(self));
+    for (size_t i = 0; i < self->reading.source_count; i++) {
+        const char *location = self->reading.sources[i].table.entry.location;
+        sl_buffer_printf(&text, " %s", location ? location : "");
+    }
+    return sl_step_digest(&self->arena, self->session->flow_state,
+                          sl_sha256_hex(&self->arena, sl_buffer_bytes(&text)));
+}
+
+static sql_placed_insert placed(inserting *self)
+{
+    const sql_target *target = &self->delivery.target;
+    return (sql_placed_insert){self->insert->number,
+                               sl_arena_printf(&self->arena, "%s%s%s", target->table.name,
+                                               target->partition ? " " : "",
+                                               target->partition ? target->partition : ""),
+                               digest_of(self)};
+}
+
+/* A query that also reads partitions, as of its own target, may carry the earlier rows over. */
+static const char *overwriting_window(const inserting *self)
+{
+    const sql_staging *staging = &self->staging;
+    if (!self->insert->overwrite || self->delivery.target.table.level_count == 0 ||
+        staging->count < self->reading.source_count)
+        return NULL;
+    for (size_t i = 0; i < staging->count; i++)
+        if (staging->sources[i].window.position)
+            return staging->sources[i].window.position;
+    return NULL;
+}
+
 static sl_commit_spec spec_of(inserting *self)
 {
     const sql_session *session = self->session;
@@ -44,8 +84,9 @@ static sl_commit_spec spec_of(inserting *self)
         .run_id =
             run_id ? sl_arena_printf(&self->arena, "%s#%d", run_id, self->insert->number) : NULL,
         .content_id = self->staging.content_id,
-        .digest = run_id && !session->trusts_run_id ? digest_of(self) : NULL,
+        .digest = run_id && !session->trusts_run_id ? digest_of(self) : step_digest_of(self),
         .staged = self->staging.windows,
+        .staged_position = overwriting_window(self),
         .rerun_before = session->rerun_before,
     };
 }
@@ -60,6 +101,7 @@ static sl_status stage(inserting *self, sql_insert_result *result, sl_error *err
 {
     sql_reading *reading = &self->reading;
     sql_delivery *delivery = &self->delivery;
+    SL_TRY(sql_staging_check_current(&self->staging, self->session, err));
     SL_TRY(sql_reading_start(reading, true, err));
     const sl_status status =
         sql_target_check_row(&delivery->target, "the query", duck_result_row(reading->result), err);
@@ -69,7 +111,8 @@ static sl_status stage(inserting *self, sql_insert_result *result, sl_error *err
     }
     SL_TRY(sql_load(reading, delivery, err));
     SL_TRY(sql_delivery_check(delivery, &result->late, err));
-    return sql_staging_check_unchanged(&self->staging, err);
+    SL_TRY(sql_staging_check_unchanged(&self->staging, err));
+    return sql_order_note(self->session, placed(self), err);
 }
 
 static sl_status write_and_commit(inserting *self, sql_insert_result *result, sl_error *err)
@@ -111,6 +154,7 @@ sl_status sql_run_insert(sql_session *session, const sql_insert *insert, sql_ins
     const sql_table *table = &self.delivery.target.table;
     *result = (sql_insert_result){0};
     SL_TRY(sql_delivery_plan(&self.delivery, session, insert, err));
+    SL_TRY(sql_order_check(session, placed(&self), err));
     SL_TRY(sql_reading_open(&self.reading, session, &insert->query, err));
     SL_TRY(sql_staging_open(&self.staging, &self.reading, insert, &self.arena, err));
     /* A scheduled INSERT makes jobs wait at once: one typed once would hold them up for ever. */

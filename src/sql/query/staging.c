@@ -2,6 +2,7 @@
 
 #include "base/sha256.h"
 #include "sql/lexer.h"
+#include "table/superseded.h"
 
 static void append_word(sl_buffer *text, const char *word)
 {
@@ -58,6 +59,15 @@ sl_status sql_staging_open(sql_staging *staging, const sql_reading *reading,
                   table->name);
     }
     identify(staging, insert, reading->session->run_id, arena);
+    return SL_OK;
+}
+
+sl_status sql_staging_check_current(const sql_staging *staging, const sql_session *session,
+                                    sl_error *err)
+{
+    for (size_t i = 0; i < staging->count; i++)
+        SL_TRY(sl_superseded_check(staging->sources[i].storage, session->run_id,
+                                   session->trusts_run_id, err));
     return SL_OK;
 }
 

@@ -25,6 +25,9 @@ void sql_spell_insert(const sql_insert *insert, sl_buffer *text);
 /* Close it after a failure too. */
 sl_status sql_staging_open(sql_staging *staging, const sql_reading *reading,
                            const sql_insert *insert, sl_arena *arena, sl_error *err);
+/* Fails if a table has other rows than those of the run that was last asked for. */
+sl_status sql_staging_check_current(const sql_staging *staging, const sql_session *session,
+                                    sl_error *err);
 /* Fails if a job has replaced a window since then. */
 sl_status sql_staging_check_unchanged(const sql_staging *staging, sl_error *err);
 /* Tells each folder that the consumer has its window, or else that it waits for it. */

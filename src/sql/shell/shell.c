@@ -227,6 +227,7 @@ static sl_status start_session(sl_sql_shell *shell, const sl_sql_request *reques
     *session = (sql_session){.database = "default",
                              .run_id = run.run_id,
                              .trusts_run_id = request->trusts_run_id,
+                             .flow_state = request->trusts_run_id ? request->flow_state : NULL,
                              .rerun_before = run.rerun_before};
     SL_TRY_IN(sl_zone_load(&shell->arena, request->time_zone ? request->time_zone : DEFAULT_ZONE,
                            &session->rules.zone, err),

@@ -1,9 +1,32 @@
 #include "sql/hive/changes/record.h"
 
+#include "base/text.h"
 #include "format/protobuf/wire.h"
 
 /* A protobuf message, whose first two fields come first. A NULL has no VALUE. */
 enum { KEY = 1, VERSION, OP, DATABASE, TABLE, TIME, FILE_NAME, OFFSET, NAME, VALUE, TYPE };
+
+bool hive_type_is_text(sl_bytes type)
+{
+    static const char *const names[] = {"char", "varchar",    "tinytext",
+                                        "text", "mediumtext", "longtext"};
+    const char *size = type.size > 0 ? memchr(type.data, '(', type.size) : NULL;
+    const sl_bytes name = {type.data, size ? (size_t)(size - type.data) : type.size};
+    for (size_t i = 0; i < SL_COUNT(names); i++)
+        if (sl_is_word(name, names[i]))
+            return true;
+    return false;
+}
+
+/* Once the table has its column, a type matters only for bytes, and for a text such as 007 or a
+ * blank one, which a number column would take and not give back. */
+static bool needs_type(const sl_change_column *column)
+{
+    const sl_bytes value = column->value;
+    return sl_type_is_binary(column->type) ||
+           (value.data && (value.size == 0 || *value.data == '0' || *value.data == ' ') &&
+            hive_type_is_text(column->type));
+}
 
 void hive_record_append(sl_buffer *out, sl_bytes key, const sl_change *change)
 {
@@ -20,8 +43,7 @@ void hive_record_append(sl_buffer *out, sl_bytes key, const sl_change *change)
         pb_put_bytes(out, NAME, column->name);
         if (column->value.data)
             pb_put_bytes(out, VALUE, column->value);
-        /* No more is needed of a type once the table has its column. */
-        if (sl_type_is_binary(column->type))
+        if (needs_type(column))
             pb_put_bytes(out, TYPE, column->type);
     }
 }

@@ -10,6 +10,8 @@ typedef struct hive_record {
     int64_t version;
 } hive_record;
 
+/* Whether the source's type is one of CHAR, VARCHAR and the TEXTs. */
+bool hive_type_is_text(sl_bytes type);
 /* Leaves out the names of the key's columns, and `old`. */
 void hive_record_append(sl_buffer *out, sl_bytes key, const sl_change *change);
 /* Borrows the bytes. */

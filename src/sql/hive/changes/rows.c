@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "format/changes/mysql_text.h"
 #include "sluice/json.h"
+#include "sql/hive/changes/record.h"
 
 enum { OP, TIME, VERSION, DATABASE, TABLE, ABSENT, DATA, DAY };
 
@@ -49,6 +50,25 @@ static bool is_zero_date(const sl_field *field, sl_bytes text)
            memcmp(text.data, "0000-00-00", 10) == 0;
 }
 
+/* A column's type was chosen for the source as it once was, so it is no wish to round or cut. */
+static sl_status append_exactly(const hive_change_rows *self, sl_column *column, sl_bytes value,
+                                sl_bytes type_name, sl_error *err)
+{
+    const sl_type type = column->field->type;
+    /* The zeros of ZEROFILL are no part of a number, but those of a text are. */
+    const bool is_number = type >= SL_TYPE_INT8 && type <= SL_TYPE_DECIMAL;
+    while (!hive_type_is_text(type_name) && is_number && value.size > 1 && *value.data == '0' &&
+           sl_is_digit(value.data[1]))
+        value = (sl_bytes){value.data + 1, value.size - 1};
+    sl_cast_rules rules = *self->writer.rules;
+    rules.rounding = SL_ROUND_NEVER;
+    rules.exact = true;
+    if (sl_append_text(column, value, &rules, err) == SL_OK &&
+        !(hive_type_is_text(type_name) && sl_column_is_null(column, column->length - 1)))
+        return SL_OK;
+    return SL_FAIL(err, SL_DATA, "it cannot hold \"%s\" as it is", sl_excerpt_of(value).text);
+}
+
 static sl_status append_data(hive_change_rows *self, size_t index, sl_row_image data, sl_error *err)
 {
     sl_column *column = &self->batch.children[index];
@@ -68,7 +88,7 @@ static sl_status append_data(hive_change_rows *self, size_t index, sl_row_image 
         SL_TRY(sl_binary_from_text(value, &self->text, err));
         value = (sl_bytes){sl_buffer_text(&self->text), self->text.size};
     }
-    return sl_append_text(column, value, self->writer.rules, err);
+    return append_exactly(self, column, value, found->type, err);
 }
 
 static sl_status append_fact(hive_change_rows *self, size_t index, const sl_change *change,

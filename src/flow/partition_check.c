@@ -1,0 +1,213 @@
+/* A step's file is read for several windows, and what differs shows how it depends on them. */
+#include "flow/partition_check.h"
+
+#include <ctype.h>
+
+#include "base/calendar.h"
+#include "flow/job_parts.h"
+#include "flow/step.h"
+
+/* A window, the next, the two as one, and one in another year, month, day and hour. Rows that start
+ * at the window's begin differ between NEXT and BOTH; those of the whole day so far do not. */
+enum { FIRST, NEXT, BOTH, FAR, VIEWS };
+/* Two neighbours may lie on either side of midnight, so a few pairs are tried. */
+enum { PAIRS = 3, FAR_SECONDS = 400 * SL_DAY_SECONDS + 3660 };
+
+static flow_span view_of(const flow_schedule *schedule, int pair, int view)
+{
+    int64_t begin = schedule->start;
+    for (int i = 0; i < pair; i++)
+        begin = flow_next_boundary(schedule, begin);
+    const int64_t middle = flow_next_boundary(schedule, begin);
+    const int64_t end = flow_next_boundary(schedule, middle);
+    const flow_span views[] = {
+        {begin, middle}, {middle, end}, {begin, end}, {begin + FAR_SECONDS, middle + FAR_SECONDS}};
+    return views[view];
+}
+
+/* Where a job or an INSERT writes, and what it reads, in each view. */
+typedef struct behaviour {
+    const char *target[VIEWS], *source[VIEWS];
+} behaviour;
+
+static bool differ(const char *const *views, int a, int b)
+{
+    return strcmp(views[a], views[b]) != 0;
+}
+
+static bool shares_dated_target(const behaviour *seen)
+{
+    return !differ(seen->target, FIRST, NEXT) && differ(seen->target, FIRST, FAR);
+}
+
+static bool reads_one_window(const behaviour *seen)
+{
+    return differ(seen->source, NEXT, BOTH);
+}
+
+static sl_status refuse(const flow_step *step, const char *remedy, sl_error *err)
+{
+    return SL_FAIL(err, SL_CONFIG,
+                   "%s replaces a partition that several windows share with the rows of one, so "
+                   "only the last would stay; %s, or read all of the partition's time. If only the "
+                   "last window is wanted, set the step's keepsLastWindow to true",
+                   step->name, remedy);
+}
+
+static bool is_word_byte(char byte)
+{
+    return isalnum((unsigned char)byte) || byte == '_';
+}
+
+static const char *find_word(const char *text, const char *word)
+{
+    for (const char *at = text; *word && (at = strcasestr(at, word)); at++)
+        if ((at == text || !is_word_byte(at[-1])) && !is_word_byte(at[strlen(word)]))
+            return at;
+    return NULL;
+}
+
+/* The last name in a path or in database.table, before any partition. */
+static const char *table_name(sl_arena *arena, const char *text)
+{
+    const char *end = text + strcspn(text, "=");
+    while (*end && end > text && *end != '/')
+        end--;
+    while (end > text && !is_word_byte(end[-1]))
+        end--;
+    const char *begin = end;
+    while (begin > text && is_word_byte(begin[-1]))
+        begin--;
+    return sl_arena_copy(arena, (sl_bytes){begin, (size_t)(end - begin)});
+}
+
+typedef struct job_behaviour {
+    behaviour seen;
+    const char *table;
+    bool replaces; /* With rows that are not Kafka's. */
+} job_behaviour;
+
+static sl_status observe_job(const sl_flow *flow, const flow_step *step, int pair, sl_arena *arena,
+                             job_behaviour *found, sl_error *err)
+{
+    static const char *const keys[] = {"path", "object", "table", "fileName", "partition"};
+    for (int view = 0; view < VIEWS; view++) {
+        SL_AUTO(sl_value_release) json_object *job = NULL;
+        SL_TRY(flow_step_read_job(flow, step, view_of(flow_step_schedule(flow, step), pair, view),
+                                  &job, err));
+        json_object *writer = flow_job_side(job, "writer");
+        const char *target = "";
+        for (size_t i = 0; i < SL_COUNT(keys); i++)
+            target = sl_arena_printf(arena, "%s%s", target,
+                                     sl_value_json(json_object_object_get(writer, keys[i])));
+        found->seen.target[view] = target;
+        found->seen.source[view] =
+            sl_arena_printf(arena, "%s", sl_value_json(flow_job_side(job, "reader")));
+        found->replaces = flow_job_replaces(job) && !flow_job_reads_kafka(job);
+        const char *place =
+            sl_value_get_text(writer, json_object_object_get(writer, "table") ? "table" : "path");
+        found->table = table_name(arena, place ? place : "");
+    }
+    return SL_OK;
+}
+
+/* A later step that names the table takes each window's rows on before the next replaces them. */
+static sl_status find_consumer(const sl_flow *flow, const flow_step *job, const char *table,
+                               bool *found, sl_error *err)
+{
+    for (const flow_step *step = job + 1; step < flow->steps + flow->step_count && !*found;
+         step++) {
+        SL_AUTO(sl_buffer_free) sl_buffer texts = {0};
+        if (step->kind == FLOW_JOB)
+            SL_TRY(flow_step_read_texts(flow, step, &texts, err));
+        /* Only the catalog knows which table a folder is. */
+        *found = step->kind == FLOW_SQL || find_word(sl_buffer_text(&texts), table);
+    }
+    return SL_OK;
+}
+
+static sl_status check_job(const sl_flow *flow, const flow_step *step, int pair, sl_error *err)
+{
+    SL_AUTO(sl_arena_free) sl_arena arena = {0};
+    job_behaviour job;
+    bool is_staging = false;
+    SL_TRY(observe_job(flow, step, pair, &arena, &job, err));
+    if (!job.replaces || !shares_dated_target(&job.seen) || !reads_one_window(&job.seen))
+        return SL_OK;
+    SL_TRY(find_consumer(flow, step, job.table, &is_staging, err));
+    return is_staging ? SL_OK : refuse(step, "let it append", err);
+}
+
+/* Whether the query names a table that an earlier job replaces with the rows of each window. */
+static sl_status reads_staging(const sl_flow *flow, const flow_step *script, const char *query,
+                               int pair, bool *found, sl_error *err)
+{
+    SL_AUTO(sl_arena_free) sl_arena arena = {0};
+    for (const flow_step *step = flow->steps; step < script && !*found; step++) {
+        job_behaviour job = {0};
+        if (step->kind == FLOW_JOB)
+            SL_TRY(observe_job(flow, step, pair, &arena, &job, err));
+        *found = job.replaces && !differ(job.seen.target, FIRST, NEXT) &&
+                 reads_one_window(&job.seen) && find_word(query, job.table);
+    }
+    return SL_OK;
+}
+
+/* Takes the script's next INSERT OVERWRITE ... PARTITION (...) apart. */
+static bool next_overwrite(sl_arena *arena, const char **script, const char **table,
+                           const char **partition, const char **query)
+{
+    for (const char *at; (at = find_word(*script, "overwrite"));) {
+        at += strlen("overwrite");
+        *script = at + strcspn(at, ";");
+        const char *rest = sl_arena_copy(arena, (sl_bytes){at, (size_t)(*script - at)});
+        const char *clause = find_word(rest, "partition");
+        const char *close = strchr(rest, ')');
+        if (!clause || !close || close < clause)
+            continue;
+        *table = table_name(arena, sl_arena_copy(arena, (sl_bytes){rest, (size_t)(clause - rest)}));
+        *partition = sl_arena_copy(arena, (sl_bytes){clause, (size_t)(close - clause)});
+        *query = close;
+        return true;
+    }
+    return false;
+}
+
+static sl_status check_script(const sl_flow *flow, const flow_step *step, int pair, sl_error *err)
+{
+    SL_AUTO(sl_arena_free) sl_arena arena = {0};
+    const char *scripts[VIEWS];
+    for (int view = 0; view < VIEWS; view++) {
+        SL_AUTO(sl_buffer_free) sl_buffer text = {0};
+        SL_TRY(flow_step_read_script(
+            flow, step, view_of(flow_step_schedule(flow, step), pair, view), &text, err));
+        scripts[view] = sl_arena_copy(&arena, sl_buffer_bytes(&text));
+    }
+    for (;;) {
+        behaviour seen;
+        const char *table = NULL;
+        for (int view = 0; view < VIEWS; view++)
+            if (!next_overwrite(&arena, &scripts[view], &table, &seen.target[view],
+                                &seen.source[view]))
+                return SL_OK;
+        /* A query that reads its own target carries the earlier rows over. */
+        if (!shares_dated_target(&seen) || find_word(seen.source[FIRST], table))
+            continue;
+        bool loses = reads_one_window(&seen);
+        SL_TRY(reads_staging(flow, step, seen.source[FIRST], pair, &loses, err));
+        if (loses)
+            return refuse(step, "use INSERT INTO", err);
+    }
+}
+
+sl_status flow_check_partitions(const sl_flow *flow, sl_error *err)
+{
+    for (const flow_step *step = flow->steps; step < flow->steps + flow->step_count; step++) {
+        if (step->kind == FLOW_COMPACT || step->keeps_last_window)
+            continue;
+        for (int pair = 0; pair < PAIRS; pair++)
+            SL_TRY(step->kind == FLOW_JOB ? check_job(flow, step, pair, err)
+                                          : check_script(flow, step, pair, err));
+    }
+    return SL_OK;
+}

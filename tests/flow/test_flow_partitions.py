@@ -1,0 +1,91 @@
+"""Windows that are not those of the partitions, or of the reader."""
+
+import pytest
+from flows import at, file_job
+
+from support.kafka import Message
+
+DAY = "${begin:yyyyMMdd}"
+
+
+def copy(flow, folder, begin):
+    columns = {"begin": begin, "end": "${end}"}
+    content = file_job(flow.folder / "one.jsonl", flow.folder / folder, columns, "truncate")
+    flow.write("note.json", content)
+
+
+def test_a_job_may_not_replace_a_day_with_one_window(flow):
+    copy(flow, f"notes/dt={DAY}", "${begin}")
+    flow.run(10).failed("only the last would stay", "keepsLastWindow")
+    assert not (flow.folder / "notes").exists()
+    flow.set(steps=[{"job": "note.json", "keepsLastWindow": True}])
+    flow.run(10).ok()
+    assert [row["begin"] for row in flow.rows("notes")] == [at(5)]
+
+
+@pytest.mark.parametrize(
+    ("folder", "begin", "every"),
+    [
+        (f"notes/dt={DAY}", DAY, "5m"),
+        (f"notes/dt={DAY}", "all", "5m"),
+        (f"notes/dt={DAY}", "${begin}", "1d"),
+        ("notes/at=${begin}", "${begin}", "5m"),
+        ("notes", "${begin}", "5m"),
+    ],
+)
+def test_a_job_may_replace_what_it_reads_whole(flow, folder, begin, every):
+    copy(flow, folder, begin)
+    flow.set(every=every)
+    flow.run(10).ok()
+
+
+@pytest.mark.parametrize(
+    ("query", "loses"),
+    [
+        ("SELECT id FROM staging", True),
+        ("SELECT id FROM target WHERE id >= '${begin}' AND id < '${end}'", True),
+        (f"SELECT id FROM target WHERE id >= '{DAY}' AND id < '${{end}}'", False),
+        (f"SELECT id FROM staging UNION ALL SELECT id FROM days WHERE dt = '{DAY}'", False),
+    ],
+)
+def test_an_insert_may_not_overwrite_a_day_with_one_window(flow, query, loses):
+    flow.stage(2)
+    flow.sql("CREATE TABLE days (id string) PARTITIONED BY (dt string)")
+    flow.write("insert.sql", f"INSERT OVERWRITE TABLE days PARTITION (dt='{DAY}') {query}")
+    if loses:
+        flow.run(10).failed("only the last would stay", "INSERT INTO")
+    else:
+        flow.run(10).ok()
+
+
+@pytest.mark.parametrize("day", [DAY, "${day}"])
+def test_windows_are_not_merged_across_a_partition(flow, day):
+    columns = {"begin": "${begin}", "end": "${end}"}
+    target = flow.folder / f"notes/dt={day}"
+    flow.write("note.json", file_job(flow.folder / "one.jsonl", target, columns))
+    flow.set(every="1h", merge=288, variables={"day": DAY} if day != DAY else None)
+    flow.run(3 * 1440).ok()
+    found = [
+        (row["begin"], row["end"], folder.name[3:])
+        for folder in (flow.folder / "notes").glob("dt=*")
+        for row in flow.rows(folder)
+    ]
+    edges = [(0, 60), (60, 1440), (1440, 2880), (2880, 4320)]
+    assert sorted(found) == [(at(begin), at(end), at(begin)[:8]) for begin, end in edges]
+
+
+def test_a_reader_in_another_zone_needs_the_times_of_that_zone(flow, kafka):
+    topic = kafka.create_topic(1)
+    kafka.produce(topic, [Message({"id": "a"}, timestamp=1_556_640_060_000)])
+
+    def run(shift):
+        content = file_job("", flow.folder / "notes", {"id": None})
+        reader = {"server": kafka.bootstrap, "topic": topic, "column": ["id"], "timeZone": "UTC"}
+        reader |= {"beginDateTime": f"${{begin{shift}}}", "endDateTime": f"${{end{shift}}}"}
+        content["job"]["content"][0]["reader"] = {"name": "kafkareader", "parameter": reader}
+        flow.write("note.json", content)
+        return flow.run(5)
+
+    run("").failed("other windows than the flow's", "timeZone")
+    run("-8h").ok()
+    assert flow.noted() == [("a",)]
