@@ -49,6 +49,10 @@ void sl_dead_letter_encode(sl_bytes raw, const char *form, const char *position,
     sl_value_set_int(letter, "version", FORMAT_VERSION);
     set_redacted(letter, "position", position);
     set_redacted(letter, "reason", reason);
+    if (form)
+        json_object_object_add(letter, "row", json_tokener_parse(form));
+    sl_value_set_text(letter, "run", run);
+    /* Last, since json-c doubles its buffer for whatever follows a vast record. */
     if (is_plain_text(raw)) {
         json_object_object_add(letter, "raw",
                                json_object_new_string_len(raw.size ? raw.data : "", (int)raw.size));
@@ -57,9 +61,6 @@ void sl_dead_letter_encode(sl_bytes raw, const char *form, const char *position,
         sl_base64_encode(raw, &encoded);
         sl_value_set_text(letter, "rawBase64", sl_buffer_text(&encoded));
     }
-    if (form)
-        json_object_object_add(letter, "row", json_tokener_parse(form));
-    sl_value_set_text(letter, "run", run);
     sl_buffer_append_text(out, sl_value_json(letter));
     sl_buffer_append_byte(out, '\n');
 }
