@@ -40,6 +40,7 @@ def with_values(text, values):
     return text
 
 
+@pytest.mark.uses("spark")  # One worker takes every turn, since the job names its topic and bucket.
 def test_the_main_job_copies_exactly_its_window(
     sluice, kafka, minio, main_job_rows, main_job_bucket, read_parquet, tmp_path
 ):
